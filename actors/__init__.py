@@ -1,0 +1,1 @@
+"""One package an actor, on top of `runtime`."""

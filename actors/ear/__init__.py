@@ -1,0 +1,1 @@
+"""Listening, recording and export."""

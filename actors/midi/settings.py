@@ -1,0 +1,5 @@
+from backline.actors.runtime.settings import Section
+
+
+class MidiSettings(Section):
+    pass

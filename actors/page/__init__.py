@@ -1,0 +1,1 @@
+"""The browser and the link to it."""

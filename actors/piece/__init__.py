@@ -1,0 +1,1 @@
+"""Versions of the music, and the order of changes to it."""

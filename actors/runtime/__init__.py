@@ -1,0 +1,1 @@
+"""What every actor stands on: supervision, mailboxes, events, child processes and storage."""

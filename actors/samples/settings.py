@@ -1,0 +1,6 @@
+from backline.actors.runtime.settings import Section
+
+
+class SamplesSettings(Section):
+    folders: tuple[str, ...] = ()
+    download: bool = True

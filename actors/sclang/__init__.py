@@ -1,0 +1,1 @@
+"""SuperCollider, through a bridge class inside sclang."""

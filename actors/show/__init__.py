@@ -1,0 +1,1 @@
+"""Requests, the queue of pieces and the set list."""

@@ -1,0 +1,7 @@
+from typing import Literal
+
+from backline.actors.runtime.settings import Section
+
+
+class SpeechSettings(Section):
+    engine: Literal["auto", "piper", "say", "espeak-ng"] = "auto"

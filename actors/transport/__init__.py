@@ -1,0 +1,1 @@
+"""The tempo map that the whole rig plays to."""

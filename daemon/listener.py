@@ -1,0 +1,102 @@
+"""The Unix socket: admits this user's clients, and keeps each one's trouble to itself."""
+
+import json
+import os
+import socket
+import struct
+import sys
+from typing import Literal, Self
+
+import structlog
+import trio
+from pydantic import BaseModel, ValidationError
+
+from backline.actors.runtime.lines import Lines, LineTooLong
+from backline.actors.runtime.messages import ClientLeft, News
+
+from .clients import Client
+from .connection import HELLO, LONGEST_MESSAGE
+from .rig import Rig
+from .session import Session
+
+log = structlog.get_logger()
+
+
+class Hello(BaseModel):
+    method: Literal["backline/hello"]
+    params: Client
+
+
+def peer_uid(stream: trio.SocketStream) -> int:
+    if sys.platform == "darwin":
+        credentials = stream.socket.getsockopt(0, socket.LOCAL_PEERCRED, 76)  # struct xucred
+    else:
+        credentials = stream.socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)  # struct ucred
+    return int(struct.unpack_from("II", credentials)[1])
+
+
+class TextFile:
+    """A socket as the text file that the SDK's stdio transport reads and writes."""
+
+    def __init__(self, stream: trio.SocketStream, lines: Lines, unread: bytes | None) -> None:
+        self._stream = stream
+        self._lines = lines
+        self._unread = unread
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> str:
+        line, self._unread = self._unread or await anext(self._lines), None
+        return line.decode(errors="replace")
+
+    async def write(self, text: str) -> None:
+        await self._stream.send_all(text.encode())
+
+    async def flush(self) -> None:
+        """Every write is sent whole."""
+
+
+async def serve_clients(rig: Rig, listening: socket.socket) -> None:
+    async def serve(stream: trio.SocketStream) -> None:
+        try:
+            if peer_uid(stream) == os.getuid():
+                await serve_client(rig, stream)
+        except* LineTooLong:
+            log.warning("client dropped", reason="a message over the size limit")
+            error = {"code": -32600, "message": f"A message may have at most {LONGEST_MESSAGE >> 20} MB."}
+            await say_last(stream, json.dumps({"jsonrpc": "2.0", "id": None, "error": error}))
+        except* (trio.BrokenResourceError, trio.ClosedResourceError):
+            log.debug("client left during a reply")
+        except* Exception:
+            log.exception("client session failed")
+
+    await trio.serve_listeners(serve, [trio.SocketListener(trio.socket.from_stdlib_socket(listening))])
+
+
+async def say_last(stream: trio.SocketStream, line: str) -> None:
+    try:
+        with trio.move_on_after(1):
+            await stream.send_all(f"{line}\n".encode())
+    except trio.BrokenResourceError:
+        log.debug("client left before it was told why it is dropped")
+
+
+async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
+    lines = Lines(stream, LONGEST_MESSAGE)
+    first: bytes | None = await anext(lines, b"")
+    client = Client()
+    if first and HELLO.encode() in first:
+        try:
+            client, first = Hello.model_validate_json(first).params, None
+        except ValidationError:
+            log.debug("not a hello after all")
+    events = rig.supervisor.events
+    rig.clients[client.id] = client
+    try:
+        with events.listening(News, client.hear):
+            await Session(rig, client).serve(TextFile(stream, lines, first))
+    finally:
+        if rig.clients.get(client.id) is client:
+            del rig.clients[client.id]
+            events.publish(ClientLeft(client.id))

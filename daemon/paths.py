@@ -1,0 +1,57 @@
+"""Where Backline keeps things. The shim imports this, so it uses `os` alone.
+
+MCP clients start the shim without the XDG variables. Reading them would give a daemon started by a
+client other folders, and so another history, than one started from a terminal; only HOME counts.
+"""
+
+import os
+import stat
+import sys
+import zlib
+
+# The shorter of the limits on a Unix socket's path, which is macOS's.
+LONGEST_SOCKET_PATH = 103
+
+PLATFORM_FOLDERS = {
+    "darwin": {
+        "config": "Library/Application Support/backline",
+        "data": "Library/Application Support/backline/data",
+        "run": "Library/Application Support/backline/run",
+        "cache": "Library/Caches/backline",
+        "logs": "Library/Logs/backline",
+        "exports": "Music/Backline",
+    },
+    "linux": {
+        "config": ".config/backline",
+        "data": ".local/share/backline",
+        "run": ".local/state/backline/run",
+        "cache": ".cache/backline",
+        "logs": ".local/state/backline/logs",
+        "exports": "Music/Backline",
+    },
+}
+
+
+def folder(kind: str) -> str:
+    """One of config, data, run, cache, logs and exports. It may not exist yet."""
+    if home := os.environ.get("BACKLINE_HOME"):
+        return os.path.abspath(os.path.join(os.path.expanduser(home), "" if kind == "config" else kind))
+    return os.path.join(os.path.expanduser("~"), PLATFORM_FOLDERS[sys.platform][kind])
+
+
+def private_folder(path: str) -> str:
+    """Makes a folder that only this user can enter, and refuses one that is somebody else's."""
+    os.makedirs(path, mode=0o700, exist_ok=True)
+    found = os.lstat(path)
+    if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode):
+        raise PermissionError(f"{path} is not a folder of your own")
+    if found.st_mode & 0o077:
+        os.chmod(path, 0o700)
+    return path
+
+
+def socket_path() -> str:
+    run = folder("run")
+    if len(os.fsencode(os.path.join(run, "daemon.sock"))) > LONGEST_SOCKET_PATH:
+        run = f"/tmp/backline-{os.getuid()}-{zlib.crc32(os.fsencode(os.path.realpath(run))):08x}"
+    return os.path.join(private_folder(run), "daemon.sock")

@@ -1,0 +1,56 @@
+"""config.toml. Each actor's package defines its own section."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from backline.actors.ear.settings import AudioSettings
+from backline.actors.library.settings import LexiconSettings, LibrarySettings
+from backline.actors.midi.settings import MidiSettings
+from backline.actors.page.settings import PageSettings
+from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.settings import Section
+from backline.actors.runtime.wording import explain
+from backline.actors.samples.settings import SamplesSettings
+from backline.actors.sclang.settings import SuperColliderSettings
+from backline.actors.show.settings import ShowSettings
+from backline.actors.speech.settings import SpeechSettings
+
+from . import paths
+
+
+class LogSettings(Section):
+    level: Literal["debug", "info", "warning", "error"] = "info"
+
+
+class Settings(Section):
+    page: PageSettings = PageSettings()
+    samples: SamplesSettings = SamplesSettings()
+    supercollider: SuperColliderSettings = SuperColliderSettings()
+    midi: MidiSettings = MidiSettings()
+    library: LibrarySettings = LibrarySettings()
+    lexicon: LexiconSettings = LexiconSettings()
+    audio: AudioSettings = AudioSettings()
+    speech: SpeechSettings = SpeechSettings()
+    show: ShowSettings = ShowSettings()
+    log: LogSettings = LogSettings()
+
+
+def settings_path() -> Path:
+    return Path(paths.folder("config"), "config.toml")
+
+
+def load_settings() -> Settings:
+    path = settings_path()
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except FileNotFoundError:
+        return Settings()
+    except ValidationError as error:
+        raise Refusal(f"{path}: {explain(error)}") from None
+    except UnicodeDecodeError:
+        raise Refusal(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, OSError) as error:
+        raise Refusal(f"{path}: {error}") from None

@@ -1,0 +1,59 @@
+"""Tools about the rig as a whole."""
+
+import os
+
+from backline.actors.runtime.messages import Display, Json
+from backline.actors.runtime.ref import Status
+from backline.daemon import VERSION
+from backline.daemon.rig import Rig
+from backline.daemon.settings import load_settings
+from backline.daemon.toolset import Call, Toolset
+
+toolset = Toolset(
+    "core",
+    instructions="Backline plays a music rig that outlives this chat. Replies are true: read `status` and "
+    "`problems`, and `news` for what happened since your last call. stop silences everything.",
+)
+
+
+@toolset.wiring
+def wire(rig: Rig) -> None:
+    events = rig.supervisor.events
+    rig.cleanup.enter_context(
+        events.listening(Status, lambda _: events.publish(Display("actors", rig.supervisor.statuses())))
+    )
+
+
+@toolset.tool("changes", idempotent=True, callers=("model", "cli", "page"))
+async def stop(call: Call) -> Json:
+    """Silences everything at once: the page, MIDI, speech, waiting changes, and SuperCollider (an IDE
+    only if Backline has made sound there). Anything that did not confirm is named."""
+    unconfirmed = await call.rig.supervisor.hush(by_person=call.client.kind != "model")
+    return {"stopped": not unconfirmed} | ({"unconfirmed": unconfirmed} if unconfirmed else {})
+
+
+@toolset.tool("changes", callers=("model", "cli", "page"))
+async def restart_device(call: Call, name: str) -> Status:
+    """Restarts one actor, by its name in get_session_state. The others play on."""
+    return await call.rig.supervisor.restart(name)
+
+
+@toolset.tool("reads", callers=("cli",))
+async def daemon_status(call: Call) -> Json:
+    return {"pid": os.getpid(), "version": VERSION, "actors": call.rig.supervisor.statuses()}
+
+
+@toolset.tool("changes", callers=("cli",))
+async def daemon_quit(call: Call) -> Json:
+    stopped = await stop(call)
+    call.rig.quitting = True
+    call.rig.ending.set()
+    return stopped
+
+
+@toolset.tool("changes", callers=("cli",))
+async def daemon_restart(call: Call) -> Json:
+    load_settings()  # a typo must not cost the daemon that runs
+    call.rig.restarting = True
+    call.rig.ending.set()
+    return {}

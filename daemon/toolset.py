@@ -1,0 +1,164 @@
+"""Declaring tools. A module in `tools/` has one `toolset`: its tools, and the wiring of its actors."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from backline.actors.runtime.messages import Json, Message, Refusal, Result
+
+from .clients import Client, Kind
+from .rig import Rig
+
+# A call is answered after 50 s at the latest, but its work may go on for this long.
+LONGEST_WORK_SECONDS = 3600.0
+
+Effect = Literal["reads", "changes", "destroys"]
+Power = Literal["supercollider", "library_writes", "any_path"]
+Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
+
+
+@dataclass(frozen=True)
+class Reply:
+    """For a tool that has more than JSON to give; others return a dict or a dataclass."""
+
+    data: Any
+    text: str | None = None
+    png: bytes | None = None
+
+
+@dataclass
+class Call:
+    """The first argument of every tool."""
+
+    rig: Rig
+    client: Client
+
+    async def ask(self, actor: str, message: Message[Result], within: float = LONGEST_WORK_SECONDS) -> Result:
+        return await self.rig.supervisor.ref(actor).ask(message, within)
+
+    def require(self, power: Power) -> None:
+        if self.client.id == self.rig.show_client and not getattr(self.rig.settings.show, f"allow_{power}"):
+            raise Refusal(
+                "Refused while this client runs a show, because a show reads text from strangers. "
+                f"stop ends the show; the person can set allow_{power} = true under [show] in config.toml."
+            )
+
+    def output_path(self, given: str | None, default_name: str, overwrite: bool = False) -> Path:
+        """Where a tool may write. A relative path is taken from the exports folder."""
+        exports = self.rig.folder("exports").resolve()
+        path = (exports / Path(given or default_name).expanduser()).resolve()
+        if not path.is_relative_to(exports):
+            self.require("any_path")
+        if given is None:
+            stem, number = path.stem, 1
+            while path.exists():
+                path = path.with_stem(f"{stem}-{(number := number + 1)}")
+        elif path.exists() and not overwrite:
+            raise Refusal(f"{path} exists. Give another path, or overwrite=true.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Refusal(f"Cannot write in {path.parent}: {error.strerror}.") from None
+        return path
+
+
+def without_noise(schema: Any) -> Any:
+    """Titles and `null` alternatives are a third of a pydantic schema, and tell a model nothing."""
+    if isinstance(schema, list):
+        return [without_noise(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    slim = {
+        key: without_noise(value)
+        for key, value in schema.items()
+        if not (key == "title" and isinstance(value, str)) and not (key == "default" and value is None)
+    }
+    if isinstance(options := slim.get("anyOf"), list):
+        slim["anyOf"] = [option for option in options if option != {"type": "null"}]
+        if len(slim["anyOf"]) == 1:
+            slim = slim.pop("anyOf")[0] | slim
+    return slim
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Awaitable[Any]]
+    toolset: str
+    effect: Effect
+    idempotent: bool
+    callers: tuple[Kind, ...]
+    needs: Power | None
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    @cached_property
+    def arguments(self) -> type[BaseModel]:
+        _call, *parameters = inspect.signature(self.function, eval_str=True).parameters.values()
+        fields: dict[str, Any] = {
+            each.name: (each.annotation, ... if each.default is each.empty else each.default)
+            for each in parameters
+        }
+        return create_model(self.name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
+
+    @cached_property
+    def schema(self) -> Json:
+        schema: Json = without_noise(self.arguments.model_json_schema())
+        return schema
+
+
+@dataclass(frozen=True)
+class Prompt:
+    description: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Resource:
+    description: str
+    read: Callable[[], str]
+
+
+@dataclass
+class Toolset:
+    """Several modules may add to one name. `brings` names toolsets that this one is no use without."""
+
+    name: str
+    brings: tuple[str, ...] = ()
+    instructions: str = ""
+    prompts: Mapping[str, Prompt] = field(default_factory=dict)
+    resources: Mapping[str, Resource] = field(default_factory=dict)  # Markdown, by URI
+    tools: list[Tool] = field(default_factory=list)
+    wire: Callable[[Rig], None] | None = None
+
+    def wiring(self, wire: Callable[[Rig], None]) -> None:
+        """Marks the function that adds this toolset's actors. Their factories import them, on first use."""
+        self.wire = wire
+
+    def tool(
+        self,
+        effect: Effect,
+        *,
+        idempotent: bool = False,
+        callers: tuple[Kind, ...] = ("model", "cli"),
+        needs: Power | None = None,
+    ) -> Callable[[Function], Function]:
+        """The function's name, docstring and typed arguments are the tool's. Models see only their own."""
+
+        def declare(function: Function) -> Function:
+            self.tools.append(
+                Tool(function, self.name, effect, idempotent or effect == "reads", callers, needs)
+            )
+            return function
+
+        return declare

@@ -1,0 +1,1 @@
+"""Templates of the systemd units and the launchd agent."""

@@ -1,0 +1,174 @@
+"""A Backline of a test's own: its home, its daemon and real clients of it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import psutil
+import trio
+from mcp import Client, StdioServerParameters
+
+BIN = Path(sys.executable).parent
+
+# Nothing here can reach a device, a network or another test. Port 1 on loopback is never listened on.
+SAFE_SETTINGS = {
+    "page": {"browser": "headless", "port": 0},
+    "samples": {"download": False},
+    "supercollider": {"mode": "managed"},
+    "lexicon": {"base_url": "http://127.0.0.1:1"},
+}
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, default=str, ensure_ascii=False)
+
+
+async def until(condition, within=30, what=None):
+    """Returns the first truthy value of `condition`, which may be async."""
+    deadline = time.monotonic() + within
+    while True:
+        value = condition()
+        if hasattr(value, "__await__"):
+            value = await value
+        if value:
+            return value
+        assert time.monotonic() < deadline, f"never came true: {what or condition}"
+        await trio.sleep(0.02)
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Reply(dict):
+    """A tool's JSON, with the other blocks as attributes."""
+
+    def __init__(self, result):
+        first, *more = result.content
+        super().__init__(json.loads(first.text))
+        self.failed = result.is_error
+        self.text = next((block.text for block in more if block.type == "text"), None)
+        self.png_base64 = next((block.data for block in more if block.type == "image"), None)
+
+
+class Model:
+    """The official MCP client, attached through the real shim."""
+
+    def __init__(self, mcp):
+        self.mcp = mcp
+        self.news = []
+
+    async def attempt(self, tool, /, **arguments):
+        reply = Reply(await self.mcp.call_tool(tool, arguments))
+        self.news += reply.get("news", [])
+        return reply
+
+    async def call(self, tool, /, **arguments):
+        reply = await self.attempt(tool, **arguments)
+        assert not reply.failed, reply
+        return reply
+
+    async def refused(self, tool, /, **arguments):
+        reply = await self.attempt(tool, **arguments)
+        assert reply.failed, reply
+        return reply
+
+    async def news_of(self, kind, within=30):
+        """Waits for a news item of this kind, and takes it."""
+
+        async def arrived():
+            await self.call("get_session_state")
+            return next((item for item in self.news if item["kind"] == kind), None)
+
+        item = await until(arrived, within, f"news of kind {kind}")
+        self.news.remove(item)
+        return item
+
+
+class Home:
+    def __init__(self, path, bin_folder=BIN):
+        self.path = Path(path)
+        self.bin = bin_folder
+        (self.path / "user").mkdir(parents=True, exist_ok=True)
+        # All that the daemon inherits besides PATH and the like, as under a real client. Add to it freely.
+        self.env = {
+            "BACKLINE_HOME": str(self.path),
+            "HOME": str(self.path / "user"),
+            "JACK_DEFAULT_SERVER": f"absent-{os.getpid()}",
+            "JACK_NO_START_SERVER": "1",
+        }
+        self.settings = {}
+        self.configure(**SAFE_SETTINGS)
+
+    def configure(self, **sections):
+        """Merges keys into config.toml. A daemon reads it when it starts."""
+        for name, keys in sections.items():
+            self.settings[name] = self.settings.get(name, {}) | keys
+        lines = [f"{name} = {toml(keys)}\n" for name, keys in self.settings.items()]
+        (self.path / "config.toml").write_text("".join(lines))
+
+    @property
+    def process_env(self):
+        return {"PATH": os.environ["PATH"]} | self.env
+
+    @asynccontextmanager
+    async def model(self, *shim_arguments, **client_options):
+        shim = StdioServerParameters(
+            command=str(self.bin / "backline-mcp"), args=[*shim_arguments], env=self.env
+        )
+        async with Client(shim, **client_options) as mcp:
+            yield Model(mcp)
+
+    async def cli(self, *arguments, check=True):
+        done = await trio.run_process(
+            [self.bin / "backline", *arguments],
+            env=self.process_env,
+            capture_stdout=True,
+            capture_stderr=True,
+            check=False,
+        )
+        done = subprocess.CompletedProcess(
+            done.args, done.returncode, done.stdout.decode(), done.stderr.decode()
+        )
+        assert not check or done.returncode == 0, done
+        return done
+
+    async def status(self):
+        return json.loads((await self.cli("call", "daemon_status")).stdout)
+
+    async def actor(self, name):
+        return next((actor for actor in (await self.status())["actors"] if actor["name"] == name), None)
+
+    async def kill_daemon(self):
+        pid = (await self.status())["pid"]
+        psutil.Process(pid).kill()
+        await until(lambda: not is_alive(pid))
+
+    def logs(self):
+        path = self.path / "logs" / "backline.jsonl"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def daemon_pids(self):
+        return [entry["pid"] for entry in self.logs() if entry["event"] == "daemon started"]
+
+    def close(self):
+        """Ends the daemons that this home started, by the ids that they logged."""
+        for pid in set(self.daemon_pids()):
+            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+                daemon = psutil.Process(pid)
+                if daemon.environ().get("BACKLINE_HOME") == str(self.path):
+                    daemon.resume()
+                    daemon.terminate()
+                    deadline = time.monotonic() + 10
+                    while is_alive(pid) and time.monotonic() < deadline:
+                        time.sleep(0.01)
+                    daemon.kill()

@@ -1,0 +1,1 @@
+"""The page. Its bundle, `dist`, is made when the package is built."""
