@@ -1,7 +1,11 @@
-"""The sounds that Backline makes itself: their names, and their files in the cache."""
+"""The files of the sounds that Backline makes itself, rendered once into the cache."""
 
+import shutil
 import subprocess
 import zlib
+from collections import OrderedDict
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import trio
@@ -10,55 +14,56 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.children import python_module
 from backline.actors.runtime.lines import Lines
 
-from .messages import Files, Unavailable
-
-# Each drum and its number of variants.
-KIT = {
-    "bd": 6, "sd": 5, "hh": 5, "oh": 3, "cp": 3, "rim": 3, "rm": 2, "cb": 2,
-    "lt": 3, "mt": 3, "ht": 3, "sh": 3, "perc": 6, "cr": 2, "rd": 2,
-}  # fmt: skip
-
-
-def files_of(name: str) -> Files:
-    return [f"built-in/{name}-{variant}.wav" for variant in range(KIT[name])]
+from .built_in_names import FILE_NAMES, file_names
+from .messages import Unavailable
 
 
 class BuiltIn:
+    """One child renders what is missing, a file at a time. A file that somebody waits for goes first."""
+
     def __init__(self, context: Context, cache: Path) -> None:
         self._context = context
         # Named after the code, so that a changed sound is made anew.
         sources = sorted(Path(__file__).with_name("synthesis").glob("*.py"))
         self._folder = cache / f"{zlib.crc32(b''.join(each.read_bytes() for each in sources)):08x}"
-        self._names = [f"{name}-{n}.wav" for n in range(max(KIT.values())) for name in KIT if n < KIT[name]]
-        self._rendering: dict[str, trio.Event] = {}
+        self._queue: OrderedDict[str, trio.Event] = OrderedDict()
 
-    def prepare(self) -> None:
-        missing = [
-            name for name in self._names if name not in self._rendering and not (self._folder / name).exists()
-        ]
-        if missing:
-            self._rendering |= {name: trio.Event() for name in missing}
-            self._context.spawn(self._render, missing)
+    def prepare(self, names: Iterable[str]) -> None:
+        for file_name in file_names(names):
+            self._order(file_name)
 
-    async def file(self, name: str) -> Path:
-        path = self._folder / name
-        if name not in self._names:
-            raise Unavailable(f"There is no built-in file {name!r}.")
-        if not path.exists():
-            self.prepare()
-            await self._rendering[name].wait()
-        if not path.exists():
-            raise Unavailable(f"The built-in sounds could not be written to {self._folder}.")
+    async def file(self, file_name: str) -> Path:
+        if file_name not in FILE_NAMES:
+            raise Unavailable("There is no such built-in file")
+        if (rendered := self._order(file_name)) is not None:
+            self._queue.move_to_end(file_name, last=False)
+            await rendered.wait()
+        if not (path := self._folder / file_name).exists():
+            raise Unavailable(f"The built-in sounds could not be written to {self._folder}")
         return path
 
-    async def _render(self, names: list[str]) -> None:
-        command = python_module(f"{__package__}.synthesis", str(self._folder), *names)
-        child = await self._context.open_child(command, stdout=subprocess.PIPE)
-        assert child.process.stdout
-        left = set(names)
-        async for line in Lines(child.process.stdout, 1000):
-            left.remove(name := line.decode().strip())
-            self._rendering.pop(name).set()
+    def _order(self, file_name: str) -> trio.Event | None:
+        if (self._folder / file_name).exists():
+            return None
+        if not self._queue:
+            self._context.spawn(self._render)
+        return self._queue.setdefault(file_name, trio.Event())
+
+    async def _render(self) -> None:
+        for outdated in set(self._folder.parent.glob("*")) - {self._folder}:
+            await trio.to_thread.run_sync(shutil.rmtree, outdated, True)
+        command = python_module(f"{__package__}.synthesis", str(self._folder))
+        child = await self._context.open_child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert child.process.stdin and child.process.stdout
+        # The child prints a line whenever it is ready for a name, and so also when it has saved a file.
+        file_name = None
+        with suppress(trio.BrokenResourceError):
+            async for _ in Lines(child.process.stdout, 100):
+                if file_name:
+                    self._queue.pop(file_name).set()
+                if not (file_name := next(iter(self._queue), None)):
+                    break
+                await child.process.stdin.send_all(f"{file_name}\n".encode())
+        while self._queue:
+            self._queue.popitem()[1].set()
         await child.end()
-        for name in left:
-            self._rendering.pop(name).set()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from backline.actors.runtime.messages import Message, Refusal
+from backline.actors.runtime.messages import Json, Message, Refusal
 
 # As in a Strudel sample map: variants in order of `n`, or the same for each recorded note.
 Files = Sequence[str] | Mapping[str, Sequence[str]]
@@ -52,3 +52,32 @@ class Fetch(Message[Asset]):
 
 class Unavailable(Refusal):
     """Allowed, but not to be had now: offline, downloads off, or gone from its host."""
+
+
+class Unreachable(Unavailable):
+    """The trouble is not with one file: the next would fail too."""
+
+
+@dataclass(frozen=True)
+class ListSounds(Message[Json]):
+    category: str | None = None
+    query: str | None = None
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class PackProgress:
+    done: int
+    total: int
+    failures: Sequence[str]
+
+
+@dataclass(frozen=True)
+class FetchPack(Message[PackProgress]):
+    """Downloads for about a second, from the pack's file number `start`. Ask again from `done`.
+
+    With no `start` it renews the pack's list. Nothing goes on for long once the asking stops.
+    """
+
+    pack: str
+    start: int | None = None

@@ -1,10 +1,18 @@
 """The sounds that Strudel code can name."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from backline.actors.runtime.actor import Actor, Context
+from backline.actors.runtime.messages import Json
+from backline.actors.samples.messages import FetchPack, ListSounds, PackProgress
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Toolset
+from backline.daemon.toolset import Call, Toolset
 
 toolset = Toolset("strudel")
+
+Position = Annotated[int, Field(ge=0)]
 
 
 @toolset.wiring
@@ -12,6 +20,21 @@ def wire(rig: Rig) -> None:
     def samples(context: Context) -> Actor:
         from backline.actors.samples.actor import Samples
 
-        return Samples(context, rig.folder("cache") / "samples")
+        return Samples(context, rig.settings.samples, rig.folder("cache") / "samples", rig.folder("config"))
 
     rig.supervisor.add("samples", samples)
+
+
+@toolset.tool("reads")
+async def get_available_sounds(
+    call: Call, category: str | None = None, query: str | None = None, offset: Position = 0
+) -> Json:
+    """The names that s() can play on this rig, each with its number of variants (bd:0, bd:1, ...), by
+    category. `ready` plays offline; `needs_download` is fetched when first played. With no arguments, an
+    overview in which large categories are only counted. `query` is words that a name must contain."""
+    return await call.ask("samples", ListSounds(category and category.strip().lower(), query, offset))
+
+
+@toolset.tool("changes", idempotent=True, callers=("cli",))
+async def samples_fetch(call: Call, pack: str, start: Position | None = None) -> PackProgress:
+    return await call.ask("samples", FetchPack(pack, start))

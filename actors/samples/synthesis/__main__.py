@@ -1,4 +1,4 @@
-"""Renders the named files into a folder, in order, and prints each name once it is there."""
+"""Renders each file that is named on stdin into a folder, and prints a line when ready for the next."""
 
 import sys
 import wave
@@ -8,16 +8,23 @@ from pathlib import Path
 import numpy as np
 
 from backline.actors.runtime.files import replacing
+from backline.actors.samples.built_in_names import NOTES
 
 from .drums import KIT
+from .hits import HITS
+from .instruments import INSTRUMENTS
 from .signals import RATE, Signal, finished
 
 
 def render(file_name: str) -> Signal:
     name, _, variant = file_name.removesuffix(".wav").rpartition("-")
-    peak, voices = KIT[name]
     # Seeded by name, so that a sound is the same on every machine.
     random = np.random.default_rng(zlib.crc32(file_name.encode()))
+    if name in INSTRUMENTS:
+        peak, instrument = INSTRUMENTS[name]
+        key = 12 * (int(variant[-1]) + 1) + NOTES[variant[:-1]]
+        return finished(instrument(random, 440 * 2 ** ((key - 69) / 12)), peak)
+    peak, voices = (KIT | HITS)[name]
     return finished(voices[int(variant)](random), peak)
 
 
@@ -28,7 +35,7 @@ def save(sound: Signal, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    folder, *file_names = sys.argv[1:]
-    for file_name in file_names:
-        save(render(file_name), Path(folder, file_name))
-        print(file_name, flush=True)
+    print(flush=True)
+    for file_name in map(str.strip, sys.stdin):
+        save(render(file_name), Path(sys.argv[1], file_name))
+        print(flush=True)

@@ -1,0 +1,78 @@
+"""The folder of downloaded files, kept under its size."""
+
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import trio
+
+from backline.actors.runtime.files import replacing
+
+from .address import Address
+
+# Making room frees more than one file needs, so that the folder is seldom listed.
+NEARLY_FULL = 0.9
+
+
+class Cache:
+    """A file's modification time is when it came, and its access time when it was last asked for."""
+
+    def __init__(self, folder: Path, most_bytes: int) -> None:
+        self.folder = folder
+        self._most_bytes = most_bytes
+        self._bytes = 0
+        self._accounting = trio.Lock()
+
+    def open(self) -> None:
+        """Counts what is there, and removes the drafts of a daemon that was killed. It blocks."""
+        for name in self.names():
+            with suppress(FileNotFoundError):
+                if name.startswith("."):
+                    (self.folder / name).unlink()
+                else:
+                    self._bytes += (self.folder / name).stat().st_size
+
+    @property
+    def is_nearly_full(self) -> bool:
+        return self._bytes > NEARLY_FULL * self._most_bytes
+
+    def names(self) -> set[str]:
+        return set(os.listdir(self.folder)) if self.folder.is_dir() else set()
+
+    def path(self, address: Address) -> Path:
+        return self.folder / address.file_name
+
+    def use(self, address: Address) -> float | None:
+        """Marks a file as used and gives its age in seconds, or None if it is not here."""
+        try:
+            came = self.path(address).stat().st_mtime
+        except OSError:
+            return None
+        with suppress(OSError):  # a cache that cannot be written to still plays
+            os.utime(self.path(address), (time.time(), came))
+        return time.time() - came
+
+    async def put(self, address: Address, chunks: AsyncIterator[bytes]) -> None:
+        path = self.path(address)
+        with ExitStack() as writing:
+            draft = trio.wrap_file(writing.enter_context(replacing(path)))
+            async for chunk in chunks:
+                await draft.write(chunk)
+            grown = await draft.tell() - (path.stat().st_size if path.exists() else 0)
+            await trio.to_thread.run_sync(writing.close)
+        async with self._accounting:
+            self._bytes += grown
+            if self._bytes > self._most_bytes:
+                self._bytes = await trio.to_thread.run_sync(self._make_room, path)
+
+    def _make_room(self, newcomer: Path) -> int:
+        files = {path: path.stat() for path in self.folder.glob("[!.]*")}
+        size = sum(stat.st_size for stat in files.values())
+        # Lists go last: they are small, seldom read, and without its list no sound of a pack is found.
+        for path in sorted(files, key=lambda path: (path.suffix == ".json", files[path].st_atime)):
+            if size > NEARLY_FULL * self._most_bytes and path != newcomer:
+                path.unlink(missing_ok=True)
+                size -= files[path].st_size
+        return size

@@ -1,0 +1,100 @@
+"""The person's own samples. Everything here blocks on the disk: use a thread."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
+
+from backline.actors.runtime.messages import Refusal
+
+from .messages import Unavailable
+
+# What browsers decode.
+AUDIO_TYPES = {
+    ".wav": "audio/wav",
+    ".flac": "audio/flac",
+    ".mp3": "audio/mpeg",
+    ".ogg": "audio/ogg",
+    ".opus": "audio/ogg",
+    ".m4a": "audio/mp4",
+    ".aac": "audio/aac",
+    ".webm": "audio/webm",
+}
+
+
+def sound_name(file_name: str) -> str:
+    """What can be typed in mini-notation: `Kicks (hard)` is `kicks_hard`."""
+    composed = unicodedata.normalize("NFC", file_name).lower()
+    return re.sub(r"[^\w#.-]+", "_", composed).strip("_")
+
+
+def in_counting_order(path: Path) -> list[str]:
+    return [re.sub(r"\d+", lambda number: number[0].zfill(12), part.casefold()) for part in path.parts]
+
+
+def is_audio(name: str) -> bool:
+    # macOS leaves a `._` twin beside each file on a memory stick.
+    return os.path.splitext(name)[1].lower() in AUDIO_TYPES and not name.startswith(".")
+
+
+class OwnFolders:
+    """Each subfolder is a sound, and so is each loose file. The first folder that has a name gives it."""
+
+    def __init__(self, folders: Sequence[Path], most_bytes: float) -> None:
+        self.folders = folders
+        self._most_bytes = most_bytes
+
+    def sounds(self, wanted: Container[str] | None = None) -> dict[str, list[str]]:
+        """The paths of each sound's files; none for a subfolder with nothing that can play."""
+        sounds: dict[str, list[str]] = {}
+        for name, index, entry in self._entries():
+            if (wanted is None or name in wanted) and not sounds.get(name):
+                sounds[name] = [self._path_for_page(index, file) for file in self._files(entry)]
+        return sounds
+
+    def names(self) -> list[str]:
+        return [name for name, _, _ in self._entries()]
+
+    def unreadable(self) -> list[str]:
+        return [str(each) for each in self.folders if not (os.path.isdir(each) and os.access(each, os.R_OK))]
+
+    def file(self, path_for_page: str) -> Path:
+        if found := re.fullmatch(r"(\d{1,4})/[^/]+/([^?]+)", path_for_page):
+            index, relative = int(found[1]), os.fsdecode(unquote_to_bytes(found[2]))
+            if index < len(self.folders) and self._may_play(file := self.folders[index] / relative):
+                if file.stat().st_size > self._most_bytes:
+                    raise Refusal(f"{file} is larger than the limit of {self._most_bytes / 1e6:g} MB")
+                return file
+        raise Unavailable("The sample folders have no such file")
+
+    def _entries(self) -> Iterator[tuple[str, int, Path]]:
+        for index, folder in enumerate(self.folders):
+            _, subfolders, files = next(os.walk(folder), ("", [], []))
+            for name in sorted(subfolders):
+                if not name.startswith("."):
+                    yield sound_name(name), index, folder / name
+            for name in sorted(filter(is_audio, files)):
+                yield sound_name(Path(name).stem), index, folder / name
+
+    def _files(self, entry: Path) -> list[Path]:
+        found = [entry]
+        if self._is_inside(entry):
+            for folder, subfolders, names in os.walk(entry):
+                subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+                found += [Path(folder, name) for name in names]
+        return sorted(filter(self._may_play, found), key=in_counting_order)
+
+    def _may_play(self, file: Path) -> bool:
+        return is_audio(file.name) and os.path.isfile(file) and self._is_inside(file)
+
+    def _is_inside(self, path: Path) -> bool:
+        """Links are followed first, so none leads out of the folders."""
+        real = Path(os.path.realpath(path))
+        return any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders)
+
+    def _path_for_page(self, index: int, file: Path) -> str:
+        # The page keeps decoded audio by its path, so a file that was saved again needs a new one.
+        relative = os.fsencode(file.relative_to(self.folders[index]))
+        return f"own/{index}/{file.stat().st_mtime_ns:x}/{quote(relative)}"

@@ -1,0 +1,55 @@
+from contextlib import asynccontextmanager
+
+import pytest
+import trio
+
+from backline.actors.runtime.supervisor import Supervisor
+from backline.actors.samples.actor import Samples
+from backline.actors.samples.messages import Fetch, LookUp
+from backline.actors.samples.settings import SamplesSettings
+from tests.support.samples import SampleServer
+
+
+@pytest.fixture
+def server():
+    with SampleServer() as server:
+        yield server
+
+
+class AsThePage:
+    def __init__(self, ref):
+        self.ask = ref.ask
+
+    async def sound(self, name):
+        return (await self.ask(LookUp((name,))))[name]
+
+    async def read(self, path):
+        return (await self.ask(Fetch(path))).file.read_bytes()
+
+
+@pytest.fixture(scope="session")
+def built_in(tmp_path_factory):
+    return tmp_path_factory.mktemp("built-in")
+
+
+@pytest.fixture
+def samples(server, tmp_path, built_in):
+    """Runs the actor with the given settings. Every run of one test has the same cache."""
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache" / "built-in").symlink_to(built_in)
+
+    @asynccontextmanager
+    async def run(**settings):
+        settings = SamplesSettings(**server.settings | settings)
+        async with trio.open_nursery() as nursery:
+            supervisor = Supervisor(nursery)
+            ref = supervisor.add(
+                "samples", lambda context: Samples(context, settings, tmp_path / "cache", tmp_path)
+            )
+            try:
+                yield AsThePage(ref)
+                assert ref.status.restarts == 0
+            finally:
+                await supervisor.shut_down()
+
+    return run
