@@ -9,8 +9,9 @@ import { build } from "esbuild";
 
 const web = fileURLToPath(new URL("..", import.meta.url));
 
-// What the page has besides the exports of the packages that PROBE loads.
-const FROM_THE_PAGE = ["all", "each", "setcpm", "slider", "markcss", "midi", "osc"];
+// What the page has besides the exports of the packages that PROBE loads. Its .midi() and .osc() are not
+// Strudel's, so they are left to topics of our own.
+const FROM_THE_PAGE = ["all", "each", "setcpm", "slider", "K"];
 // Entries that the documentation files under the name of a neighbouring variable.
 const MISNAMED = { allTransforms: "all" };
 
@@ -55,6 +56,7 @@ const ENTITIES = { "&quot;": '"', "&gt;": ">", "&lt;": "<", "&amp;": "&" };
 
 function markdown(html = "") {
   return html
+    .replace(/<pre[^>]*><code>(.*?)\s*<\/code><\/pre>/gs, "```js\n$1\n```")
     .replace(/<\/?code>/g, "`")
     .replace(/<li>/g, "- ")
     .replace(/<[^>]+>/g, "")
@@ -71,6 +73,7 @@ function entryOf(documented, exists) {
     synonyms,
     group: documented.meta.filename.replace(/\.m?js$/, ""),
     description: markdown(documented.description),
+    superDirtOnly: documented.tags?.some(({ title }) => title === "superdirtonly") ?? false,
     parameters: (documented.params ?? []).map((parameter) => ({
       name: parameter.name ?? "",
       type: parameter.type?.names.join(" | ") ?? "",

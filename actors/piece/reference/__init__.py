@@ -1,0 +1,1 @@
+"""Facts about Strudel for clients: the pinned version's own function entries, and topics of ours."""
