@@ -17,6 +17,8 @@ class Client:
     kind: Kind = "model"
     toolsets: list[str] | None = None  # None is all of them
     version: str | None = None
+    python: str | None = None  # a shim that has just started names the interpreter that has its version
+    returning: bool = False  # it was talking to an earlier daemon
 
     def __post_init__(self) -> None:
         self._news: deque[Json] = deque(maxlen=NEWS_KEPT)

@@ -29,26 +29,44 @@ def connect() -> socket.socket | None:
     return connection
 
 
+def connect_if_running() -> socket.socket | None:
+    """Unlike `connect`, this does not make systemd start the service."""
+    return connect() if daemon_holds_lock() else None
+
+
 def connect_or_start() -> socket.socket:
     if connection := connect():
         return connection
-    run = paths.private_folder(paths.folder("run"))
-    with open(os.path.join(run, "start.lock"), "w") as lock:
+    deadline = time.monotonic() + START_SECONDS
+    with open(paths.run_file("start.lock"), "w") as lock:
         # Of many that start at once, one starts the daemon and the others find it running.
         fcntl.flock(lock, fcntl.LOCK_EX)
-        return connect() or start_daemon(os.path.join(run, "start.log"))
+        while not (connection := connect()):
+            if time.monotonic() > deadline:
+                raise Unreachable(
+                    "A Backline daemon runs, but takes no connections. `backline quit` ends it."
+                )
+            if daemon_holds_lock():
+                time.sleep(0.02)  # it is on its way up or down
+            else:
+                start_daemon()
+    return connection
 
 
-def start_daemon(output_path: str) -> socket.socket:
+def daemon_command(python: str, mode: str) -> list[str]:
+    return [python, "-P", "-m", "backline.daemon.process", mode]
+
+
+def start_daemon() -> None:
+    """Returns once the daemon serves. It is nobody's child."""
     import subprocess
 
     environment = dict(os.environ)
     if environment.get("BACKLINE_HOME"):
         environment["BACKLINE_HOME"] = paths.folder("config")  # absolute, as the daemon leaves this folder
-    with open(output_path, "w+") as output:
-        # With --detach this returns once the daemon listens, and the daemon is nobody's child.
-        starter = subprocess.run(
-            [sys.executable, "-P", "-m", "backline.daemon.process", "--detach"],
+    with open(paths.run_file("start.log"), "w+", errors="replace") as output:
+        failed = subprocess.call(
+            daemon_command(sys.executable, "detached"),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -56,23 +74,13 @@ def start_daemon(output_path: str) -> socket.socket:
             env=environment,
             start_new_session=True,
         )
-        deadline = time.monotonic() + START_SECONDS
-        while starter.returncode == 0 and time.monotonic() < deadline:
-            if connection := connect():
-                return connection
-            time.sleep(0.02)  # another daemon holds the lock, and is still on its way up or down
-            if not daemon_holds_lock():
-                return start_daemon(output_path)
-        output.seek(0)
-        raise Unreachable(f"The Backline daemon did not start. {output.read()[-2000:].strip()}")
-
-
-def lock_path() -> str:
-    return os.path.join(paths.private_folder(paths.folder("run")), "daemon.lock")
+        if failed:
+            output.seek(0)
+            raise Unreachable(f"The Backline daemon did not start. {output.read()[-2000:].strip()}")
 
 
 def daemon_holds_lock() -> bool:
-    with open(lock_path(), "a") as lock:
+    with open(paths.run_file("daemon.lock"), "a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -1,6 +1,7 @@
 """Running a tool call, the same way for a model, the command line and the page."""
 
 import itertools
+import math
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from backline.actors.runtime.wording import explain, nearest
 
 from .clients import Client
 from .rig import Rig
+from .settings import load_settings
 from .toolset import Call, Reply, Tool, Toolset
 
 log = structlog.get_logger()
@@ -24,6 +26,11 @@ log = structlog.get_logger()
 # Some clients give up on a call after 60 s.
 LONGEST_CALL_SECONDS = 50.0
 PROGRESS_SECONDS = 2.0
+
+
+def jsonable(data: object) -> Json:
+    plain: Json = to_jsonable_python(data or {}, inf_nan_mode="null", fallback=str, bytes_mode="base64")
+    return plain
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,27 @@ class Dispatcher:
         self._rig = rig
         self._toolsets = list(toolsets)
         self._tools = {tool.name: tool for toolset in self._toolsets for tool in toolset.tools}
+        if len(self._tools) < sum(len(toolset.tools) for toolset in self._toolsets):
+            raise ValueError("two tools have the same name")
         self._call_ids = itertools.count(1)
+        self._wired = False
+
+    def wire(self) -> None:
+        """Reads the settings and adds the actors, once.
+
+        With a typo in the settings the daemon stays up and every call tries this again: a model can read
+        a refusal and tell the person, whereas a client only shows that a server failed to start.
+        """
+        if self._wired:
+            return
+        self._rig.settings = load_settings()
+        self._wired = True
+        for toolset in self._toolsets:
+            try:
+                if toolset.wire:
+                    toolset.wire(self._rig)
+            except Exception:
+                log.exception("wiring failed", toolset=toolset.name)
 
     def toolsets_of(self, client: Client) -> list[Toolset]:
         if client.toolsets is None:
@@ -72,8 +99,10 @@ class Dispatcher:
         work = Work()
         self._rig.nursery.start_soon(self._work, work, client, name, arguments)
         waited = 0.0
+        # The command line ends with its call, and so would never get the news.
+        longest = math.inf if client.kind == "cli" else LONGEST_CALL_SECONDS
         try:
-            while work.outcome is None and waited < LONGEST_CALL_SECONDS:
+            while work.outcome is None and waited < longest:
                 if waited and progress:
                     await progress(waited)
                 with trio.move_on_after(PROGRESS_SECONDS):
@@ -106,21 +135,29 @@ class Dispatcher:
 
     async def _outcome(self, client: Client, name: str, arguments: Mapping[str, Any]) -> Outcome:
         try:
+            return await self._answer(client, name, arguments)
+        except Exception as error:
+            log.exception("tool failed", tool=name)
+            reason = f"Backline hit a fault ({describe(error)}). See `backline logs`."
+            return Outcome({"error": reason}, failed=True)
+
+    async def _answer(self, client: Client, name: str, arguments: Mapping[str, Any]) -> Outcome:
+        try:
             tool, call = self._find(client, name), Call(self._rig, client)
+            if not name.startswith("daemon_"):
+                self.wire()
             if tool.needs:
                 call.require(tool.needs)
             result = await tool.function(call, **self._checked(tool, arguments))
-            reply = result if isinstance(result, Reply) else Reply(result)
-            return Outcome(to_jsonable_python(reply.data, inf_nan_mode="null"), reply.text, reply.png)
         except Exception as raised:
-            error = leaf_error(raised)
-            if not isinstance(error, Refusal):
-                log.exception("tool failed", tool=name)
-                error = Refusal(f"Backline hit a fault ({describe(error)}). See `backline logs`.")
+            if not isinstance(refusal := leaf_error(raised), Refusal):
+                raise
             # A refusal's `text` detail is code or program output, and so goes in the plain block.
-            details = to_jsonable_python(error.details, inf_nan_mode="null")
+            details = jsonable(refusal.details)
             text = details.pop("text", None)
-            return Outcome({"error": str(error), **details}, text, failed=True)
+            return Outcome({"error": str(refusal), **details}, text, failed=True)
+        reply = result if isinstance(result, Reply) else Reply(result)
+        return Outcome(jsonable(reply.data), reply.text, reply.png)
 
     def _find(self, client: Client, name: str) -> Tool:
         tool = self._tools.get(name)

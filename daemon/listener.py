@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import struct
 import sys
@@ -14,12 +15,18 @@ from pydantic import BaseModel, ValidationError
 from backline.actors.runtime.lines import Lines, LineTooLong
 from backline.actors.runtime.messages import ClientLeft, News
 
+from . import VERSION
 from .clients import Client
 from .connection import HELLO, LONGEST_MESSAGE
 from .rig import Rig
 from .session import Session
 
 log = structlog.get_logger()
+
+UPGRADE_WAITING = (
+    "Backline {new} is installed, but the daemon is still {old} and may be playing, so it was left alone. "
+    "Tell the person to run `backline restart` when a short gap would do no harm."
+)
 
 
 class Hello(BaseModel):
@@ -58,6 +65,8 @@ class TextFile:
 
 
 async def serve_clients(rig: Rig, listening: socket.socket) -> None:
+    """Cancelling this stops admitting clients. Those already in are served until the daemon ends."""
+
     async def serve(stream: trio.SocketStream) -> None:
         try:
             if peer_uid(stream) == os.getuid():
@@ -71,7 +80,8 @@ async def serve_clients(rig: Rig, listening: socket.socket) -> None:
         except* Exception:
             log.exception("client session failed")
 
-    await trio.serve_listeners(serve, [trio.SocketListener(trio.socket.from_stdlib_socket(listening))])
+    listener = trio.SocketListener(trio.socket.from_stdlib_socket(listening.dup()))
+    await trio.serve_listeners(serve, [listener], handler_nursery=rig.nursery)
 
 
 async def say_last(stream: trio.SocketStream, line: str) -> None:
@@ -80,6 +90,10 @@ async def say_last(stream: trio.SocketStream, line: str) -> None:
             await stream.send_all(f"{line}\n".encode())
     except trio.BrokenResourceError:
         log.debug("client left before it was told why it is dropped")
+
+
+def release(version: str | None) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version or "")[:3]]
 
 
 async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
@@ -91,6 +105,14 @@ async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
             client, first = Hello.model_validate_json(first).params, None
         except ValidationError:
             log.debug("not a hello after all")
+    if client.returning:
+        client.hear(News("daemon_restarted", "The daemon has restarted. get_session_state says what plays."))
+    if client.kind == "model" and release(client.version) > release(VERSION):
+        if client.python and not rig.supervisor.may_be_sounding:
+            log.info("upgrading", version=client.version)
+            rig.restart(client.python)
+            return  # the shim sends its request again, to the new daemon
+        client.hear(News("upgrade_waiting", UPGRADE_WAITING.format(new=client.version, old=VERSION)))
     events = rig.supervisor.events
     rig.clients[client.id] = client
     try:

@@ -3,18 +3,12 @@
 import logging
 import logging.handlers
 import sys
-from pathlib import Path
 
 import structlog
 
 from . import paths
 
 FILE_BYTES = 5 << 20
-FILES_KEPT = 5
-
-
-def log_path() -> Path:
-    return Path(paths.folder("logs"), "backline.jsonl")
 
 
 def configure_logs(level: str, to_stderr: bool) -> None:
@@ -34,7 +28,7 @@ def configure_logs(level: str, to_stderr: bool) -> None:
         logging.root.addHandler(handler)
 
     add_handler(
-        logging.handlers.RotatingFileHandler(log_path(), "a", FILE_BYTES, FILES_KEPT - 1, "utf-8"),
+        logging.handlers.RotatingFileHandler(paths.log_path(), "a", FILE_BYTES, paths.OLD_LOGS_KEPT, "utf-8"),
         structlog.processors.JSONRenderer(),
     )
     if to_stderr:

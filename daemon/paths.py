@@ -11,6 +11,7 @@ import zlib
 
 # The shorter of the limits on a Unix socket's path, which is macOS's.
 LONGEST_SOCKET_PATH = 103
+OLD_LOGS_KEPT = 4
 
 PLATFORM_FOLDERS = {
     "darwin": {
@@ -48,6 +49,20 @@ def private_folder(path: str) -> str:
     if found.st_mode & 0o077:
         os.chmod(path, 0o700)
     return path
+
+
+def run_file(name: str) -> str:
+    return os.path.join(private_folder(folder("run")), name)
+
+
+def log_path() -> str:
+    """Older files are beside it, with the endings .1, .2 and so on."""
+    return os.path.join(folder("logs"), "backline.jsonl")
+
+
+def pulse_path() -> str:
+    """A file whose time says when a daemon was last alive. A daemon that quits removes it."""
+    return os.path.join(folder("run"), "pulse")
 
 
 def socket_path() -> str:

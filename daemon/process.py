@@ -1,35 +1,62 @@
-"""Becoming the one daemon: the lock, the socket and detaching. The heavy imports come after."""
+"""Becoming the one daemon: the lock, the socket, detaching and restarting. The heavy imports come after."""
 
+import faulthandler
 import fcntl
 import os
+import signal
 import socket
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+
+import psutil
 
 from backline.actors.runtime.messages import Refusal
 
 from . import paths
-from .connection import lock_path
-from .settings import load_settings
+from .connection import START_SECONDS, connect, daemon_command
+from .settings import Settings, load_settings
 
 # Others take the lock for an instant, to see whether it is held.
 LOCK_SECONDS = 0.2
+# The lock and the socket pass through a restart, so that no client finds the daemon missing meanwhile.
+HANDED_DOWN = "BACKLINE_HANDED_DOWN"
+SYSTEMD_SOCKET = 3
+RUNNING = "A Backline daemon, or its service, is already running. See `backline status`."
 
 
-def take_lock() -> bool:
+def lock_holder() -> psutil.Process | None:
+    """The daemon, if the id in the lock file is still that of a process which has the file open."""
+    path = os.path.realpath(paths.run_file("daemon.lock"))
+    with suppress(FileNotFoundError, ValueError, psutil.Error):
+        with open(path) as lock:
+            process = psutil.Process(int(lock.read()))
+        if process.pid != os.getpid() and path in [file.path for file in process.open_files()]:
+            return process
+    return None
+
+
+def take_lock(take_over: bool) -> int | None:
     """The descriptor stays open, so the lock goes exactly when this process does."""
-    lock = os.open(lock_path(), os.O_RDWR | os.O_CREAT, 0o600)
-    deadline = time.monotonic() + LOCK_SECONDS
+    lock = os.open(paths.run_file("daemon.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    deadline = time.monotonic() + (START_SECONDS if take_over else LOCK_SECONDS)
+    asked = None
     while time.monotonic() < deadline:
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-        time.sleep(0.01)
-    return False
+            return lock
+        if take_over and (holder := lock_holder()) and holder != asked:
+            with suppress(psutil.NoSuchProcess):
+                holder.terminate()  # an ordered end, after which what played resumes
+            asked = holder
+        time.sleep(0.02)
+    return None
 
 
 def listen() -> socket.socket:
+    if os.environ.get("LISTEN_PID") == str(os.getpid()):
+        return socket.socket(fileno=SYSTEMD_SOCKET)
     path = paths.socket_path()
     with suppress(FileNotFoundError):
         os.unlink(path)
@@ -40,28 +67,67 @@ def listen() -> socket.socket:
     return listening
 
 
-def run(detach: bool) -> None:
-    settings = load_settings()
-    if not take_lock():
-        if detach:
+def claim(mode: str) -> tuple[int, socket.socket] | None:
+    if handed_down := os.environ.pop(HANDED_DOWN, None):
+        lock, listening = map(int, handed_down.split())
+        return lock, socket.socket(fileno=listening)
+    if mode == "foreground":
+        load_settings()  # someone is at the terminal to read the complaint
+        if connection := connect():  # systemd may hold the socket while no daemon runs
+            connection.close()
+            return None
+    taken = take_lock(take_over=mode == "service")
+    return None if taken is None else (taken, listen())
+
+
+def detach() -> Callable[[], object]:
+    """Goes on in a child. The parent exits when the child calls the result, or fails when the child does."""
+    hearing, telling = os.pipe()
+    if os.fork():
+        os.close(telling)
+        os._exit(0 if os.read(hearing, 1) else 1)
+    os.close(hearing)
+
+    def tell_ready() -> None:
+        with suppress(BrokenPipeError), open(telling, "wb") as pipe:
+            pipe.write(b"!")
+
+    return tell_ready
+
+
+def run(mode: str) -> None:
+    """`mode` is foreground, detached (for a client) or service (under systemd or launchd)."""
+    if not (claimed := claim(mode)):
+        if mode == "detached":
             return
-        raise Refusal("A Backline daemon is already running. `backline quit` ends it.")
-    listening = listen()
-    if detach and os.fork():
-        os._exit(0)
+        raise Refusal(RUNNING)
+    lock, listening = claimed
+    tell_ready = detach() if mode == "detached" else lambda: None
+    os.set_inheritable(lock, False)
+    listening.set_inheritable(False)
+    with suppress(OSError):  # a full disk
+        os.pwrite(lock, f"{os.getpid():<10}".encode(), 0)
+    faulthandler.register(signal.SIGUSR1)
 
     import trio
 
     from .lifecycle import live
     from .logs import configure_logs
 
-    configure_logs(settings.log.level, to_stderr=not detach)
-    if trio.run(live, settings, listening):
-        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+    settings = Settings()
+    with suppress(Refusal):  # clients are told of it, in the answer to every call
+        settings = load_settings()
+    configure_logs(settings.log.level, to_stderr=mode != "detached")
+    if successor := trio.run(live, settings, listening, tell_ready):
+        os.set_inheritable(lock, True)
+        listening.set_inheritable(True)
+        os.environ[HANDED_DOWN] = f"{lock} {listening.fileno()}"
+        signal.alarm(0)
+        os.execv(successor, daemon_command(successor, mode))
 
 
 if __name__ == "__main__":
     try:
-        run(detach="--detach" in sys.argv)
-    except Refusal as refusal:
-        sys.exit(str(refusal))
+        run(sys.argv[1])
+    except (Refusal, OSError) as error:
+        sys.exit(str(error))

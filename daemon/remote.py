@@ -3,16 +3,18 @@
 import itertools
 import json
 import socket
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 from backline.actors.runtime.messages import Json, Refusal
 
 from . import VERSION
-from .connection import HELLO, connect, connect_or_start
+from .connection import HELLO, LONGEST_MESSAGE, connect_if_running, connect_or_start
 
-# The daemon answers every call within 50 s.
-SILENCE_SECONDS = 60
+# A call at work reports progress every 2 s, but a service may first have to start.
+SILENCE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,12 @@ class Answer:
 
 
 class Remote:
-    def __init__(self, connection: socket.socket) -> None:
-        connection.settimeout(SILENCE_SECONDS)
+    def __init__(self, connection: socket.socket, patience: float = SILENCE_SECONDS) -> None:
+        connection.settimeout(patience)
         self._file = connection.makefile("rwb")
         connection.close()  # the file keeps it open
         self._ids = itertools.count(1)
-        self._send(method=HELLO, params={"kind": "cli", "version": VERSION})
+        self._send(method=HELLO, params={"kind": "cli", "version": VERSION, "python": sys.executable})
         client = {"name": "backline", "version": VERSION}
         self._request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
         self._send(method="notifications/initialized")
@@ -39,12 +41,12 @@ class Remote:
         return cls(connect_or_start())
 
     @classmethod
-    def if_running(cls) -> Self | None:
-        connection = connect()
-        return cls(connection) if connection else None
+    def if_running(cls, patience: float = SILENCE_SECONDS) -> Self | None:
+        connection = connect_if_running()
+        return cls(connection, patience) if connection else None
 
     def attempt(self, tool: str, arguments: Json) -> Answer:
-        result = self._request("tools/call", name=tool, arguments=arguments)
+        result = self._request("tools/call", name=tool, arguments=arguments, _meta={"progressToken": tool})
         first, *more = result["content"]
         text = next((block["text"] for block in more if block["type"] == "text"), None)
         png = next((block["data"] for block in more if block["type"] == "image"), None)
@@ -56,8 +58,16 @@ class Remote:
             raise Refusal(answer.data.pop("error"), **answer.data)
         return answer.data
 
+    def wait_until_closed(self) -> None:
+        with suppress(ConnectionError):
+            self._file.read()
+
     def _send(self, **message: Any) -> None:
-        self._file.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        # Bytes of an argument that are not UTF-8 become question marks, which the daemon can parse.
+        line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False).encode(errors="replace")
+        if len(line) > LONGEST_MESSAGE:
+            raise Refusal(f"That is more than the limit of {LONGEST_MESSAGE >> 20} MB for one call.")
+        self._file.write(line + b"\n")
         self._file.flush()
 
     def _request(self, method: str, **parameters: Any) -> Json:

@@ -39,8 +39,13 @@ class Rig:
     # The client that runs a show, and so reads text from strangers.
     show_client: str | None = None
     ending: trio.Event = field(default_factory=trio.Event)
-    restarting: bool = False
+    # The interpreter to start again under, once this daemon has ended.
+    successor: str | None = None
     quitting: bool = False
+
+    def restart(self, python: str) -> None:
+        self.successor = python
+        self.ending.set()
 
     @staticmethod
     def folder(kind: str) -> Path:

@@ -1,24 +1,34 @@
 """One client's MCP session, in either protocol era."""
 
 import base64
+import json
 from typing import Any
 
+import structlog
 import trio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
-from pydantic_core import to_json
 
-from backline.actors.runtime.messages import Push
+from backline.actors.runtime.messages import Json, Push
 
 from . import VERSION
 from .clients import Client
+from .dispatch import jsonable
 from .rig import Rig
 from .toolset import Tool
 
 Request = ServerRequestContext[Any]
 PUSHES_KEPT = 200
+
+log = structlog.get_logger()
+compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def text_block(text: str) -> types.TextContent:
+    # A file name that is not UTF-8 carries lone surrogates, which would end the connection.
+    return types.TextContent(text=text.encode(errors="replace").decode())
 
 
 def listed(tool: Tool) -> types.Tool:
@@ -56,12 +66,17 @@ class Session:
             on_list_resources=self._list_resources,
             on_read_resource=self._read_resource,
         )
+        server.middleware.clear()  # the SDK's tracing, which has nowhere to report to
+        server.add_notification_handler("notifications/initialized", types.NotificationParams, self._meet)
         options = server.create_initialization_options(experimental_capabilities={"claude/channel": {}})
         with self._rig.supervisor.events.listening(Push, self._hear_push):
             async with trio.open_nursery() as nursery, stdio_server(text_file, text_file) as (read, write):
                 nursery.start_soon(self._send_pushes)
                 await server.run(read, write, options)
                 nursery.cancel_scope.cancel()
+
+    async def _meet(self, request: Request, _: object) -> None:
+        self._peer = request.session
 
     def _hear_push(self, push: Push) -> None:
         if push.to == self._client.id and self._queue_push.statistics().current_buffer_used < PUSHES_KEPT:
@@ -83,23 +98,28 @@ class Session:
 
     async def _call_tool(self, request: Request, call: types.CallToolRequestParams) -> types.CallToolResult:
         self._peer = request.session
-        client = self._client
         outcome = await self._rig.dispatcher.call(
-            client, call.name, call.arguments or {}, request.session.report_progress
+            self._client, call.name, call.arguments or {}, request.session.report_progress
         )
-        news = client.take_news()
-        if client.kind == "model":
-            for source in self._rig.news_sources:
-                news += await source(client)
-        data = outcome.data | {"news": news} if news else outcome.data
-        content: list[types.ContentBlock] = [types.TextContent(text=to_json(data).decode())]
+        news = await self._news()
+        data = outcome.data | jsonable({"news": news}) if news else outcome.data
+        content: list[types.ContentBlock] = [text_block(compact(data))]
         if outcome.text:
-            content.append(types.TextContent(text=outcome.text))
+            content.append(text_block(outcome.text))
         if outcome.png:
             content.append(
                 types.ImageContent(data=base64.b64encode(outcome.png).decode(), mime_type="image/png")
             )
         return types.CallToolResult(content=content, is_error=outcome.failed)
+
+    async def _news(self) -> list[Json]:
+        asked: list[Json] = []
+        for source in self._rig.news_sources if self._client.kind == "model" else ():
+            try:
+                asked += await source(self._client)
+            except Exception:
+                log.exception("news source failed")  # the call has had its effect, and is owed its reply
+        return self._client.take_news() + asked
 
     async def _list_prompts(self, request: Request, _: object) -> types.ListPromptsResult:
         prompts = [

@@ -12,7 +12,7 @@ from backline.actors.midi.settings import MidiSettings
 from backline.actors.page.settings import PageSettings
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.settings import Section
-from backline.actors.runtime.wording import explain
+from backline.actors.runtime.wording import explain, nearest
 from backline.actors.samples.settings import SamplesSettings
 from backline.actors.sclang.settings import SuperColliderSettings
 from backline.actors.show.settings import ShowSettings
@@ -42,6 +42,14 @@ def settings_path() -> Path:
     return Path(paths.folder("config"), "config.toml")
 
 
+def suggestions(error: ValidationError) -> str:
+    keys = [f"{section}.{key}" for section, values in Settings().model_dump().items() for key in values]
+    unknown = [fault["loc"] for fault in error.errors() if fault["type"] == "extra_forbidden"]
+    known = [*Settings.model_fields, *keys]
+    meant = [match for where in unknown[:10] for match in nearest(".".join(map(str, where)), known, 1)]
+    return f" Did you mean {', '.join(meant)}?" if meant else ""
+
+
 def load_settings() -> Settings:
     path = settings_path()
     try:
@@ -49,7 +57,7 @@ def load_settings() -> Settings:
     except FileNotFoundError:
         return Settings()
     except ValidationError as error:
-        raise Refusal(f"{path}: {explain(error)}") from None
+        raise Refusal(f"{path}: {explain(error)}.{suggestions(error)}") from None
     except UnicodeDecodeError:
         raise Refusal(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, OSError) as error:

@@ -8,9 +8,10 @@ import os
 import select
 import socket
 import sys
+import time
 
 from . import VERSION
-from .connection import HELLO, LONGEST_MESSAGE, Unreachable, connect_or_start
+from .connection import HELLO, LONGEST_MESSAGE, Unreachable, connect_if_running, connect_or_start
 
 USAGE = """usage: backline-mcp [--tools a,b]
 
@@ -22,6 +23,15 @@ INTERRUPTED = (
     "The Backline daemon went away during this call, which may or may not have run. "
     "It was not repeated. Check with get_session_state, then call again if need be."
 )
+UNANSWERED = (
+    "The Backline daemon does not answer, and the request may still run later. "
+    "If this goes on, the person can end the daemon with `backline quit`."
+)
+# The daemon answers within 50 s unless it is frozen, and some clients give up at 60.
+ANSWER_SECONDS = 56.0
+LOOK_SECONDS = 1.0
+# Of an oversized line, this much of each end is searched for the id.
+ENDS = 200
 
 Message = dict[str, object]
 
@@ -48,14 +58,28 @@ def take_lines(buffer: bytearray, received: bytes) -> list[bytes]:
     return [line + b"\n" for line in lines]
 
 
+def outermost_id(line: bytes) -> object:
+    """The id of a message too large to parse. Clients put it before `params` or after."""
+    import re
+
+    member = rb'"id"\s*:\s*(-?[1-9]\d*|0|"[\w.:-]*")'
+    found = re.match(rb"\s*{[^{\[]*?" + member, line[:ENDS]) or re.search(
+        member + rb"[^{}]*}\s*$", line[-ENDS:]
+    )
+    return found and json.loads(found[1])
+
+
 class Shim:
     def __init__(self, toolsets: list[str] | None) -> None:
         # The id outlives the connection, so the daemon knows this client again after a restart.
-        client = {"id": os.urandom(6).hex(), "kind": "model", "toolsets": toolsets, "version": VERSION}
-        self.hello = encode({"method": HELLO, "params": client})
+        self.client = {"id": os.urandom(6).hex(), "kind": "model", "toolsets": toolsets, "version": VERSION}
+        # Only at first is it certain that this version is the one installed, and so fit to upgrade to.
+        self.python: str | None = sys.executable
+        self.has_called = False
         self.daemon: socket.socket | None = None
         self.initialize: Message | None = None
         self.pending: dict[object, Message] = {}
+        self.deadlines: dict[object, float] = {}
         self.resent: set[object] = set()
         self.from_client = bytearray()
         self.from_daemon = bytearray()
@@ -64,7 +88,8 @@ class Shim:
     def run(self) -> None:
         while True:
             daemon = [self.daemon.fileno()] if self.daemon else []
-            readable, writable, _ = select.select([0, *daemon], daemon if self.to_daemon else [], [])
+            timeout = LOOK_SECONDS if self.pending or (self.has_called and not self.daemon) else None
+            readable, writable, _ = select.select([0, *daemon], daemon if self.to_daemon else [], [], timeout)
             if writable:
                 self.flush()
             if self.daemon and self.daemon.fileno() in readable:
@@ -74,49 +99,65 @@ class Shim:
                     return
                 for line in take_lines(self.from_client, received):
                     self.forward(line)
-                if len(self.from_client) > LONGEST_MESSAGE:
-                    del self.from_client[LONGEST_MESSAGE + 1 :]  # enough to know it by when it ends
+                del self.from_client[LONGEST_MESSAGE + 1 : -ENDS]  # the rest is enough to refuse it by
+            self.look_around()
+
+    def look_around(self) -> None:
+        while self.deadlines and self.deadlines[oldest := next(iter(self.deadlines))] < time.monotonic():
+            self.fail(self.pending[oldest], UNANSWERED)
+        # A client that waits for a push makes no request, so a daemon that is back is joined unasked.
+        if self.has_called and not self.daemon and (daemon := connect_if_running()):
+            self.greet(daemon)
 
     def forward(self, line: bytes) -> None:
-        if len(line) > LONGEST_MESSAGE:
-            self.refuse_oversized(line)
+        if len(line) - 1 > LONGEST_MESSAGE:
+            reason = f"The message is larger than the limit of {LONGEST_MESSAGE >> 20} MB, and was not run."
+            self.answer(encode({"id": outermost_id(line), "error": {"code": -32600, "message": reason}}))
             return
         message = decode(line)
         method, parameters = message.get("method"), message.get("params")
         if method == "notifications/cancelled" and isinstance(parameters, dict):
             cancelled = parameters.get("requestId")
-            self.pending.pop(cancelled if isinstance(cancelled, str | int) else None, None)
+            self.forget(cancelled if isinstance(cancelled, str | int) else None)
         is_request = method is not None and "id" in message
+        if is_request and method == "ping" and self.daemon is None:
+            self.answer(encode({"id": message["id"], "result": {}}))  # it must not undo `backline quit`
+            return
+        deadline = time.monotonic() + ANSWER_SECONDS
         if self.daemon is None and not (is_request and self.reconnect([message])):
             return  # only a request is worth starting a daemon for
         if is_request:
             self.pending[message["id"]] = message
+            self.has_called |= method == "tools/call"
+            if method != "subscriptions/listen":  # which is answered only when it ends
+                self.deadlines[message["id"]] = deadline
         self.to_daemon += line
         self.flush()
 
-    def refuse_oversized(self, line: bytes) -> None:
-        import re
-
-        found = re.search(rb'"id"\s*:\s*(\d+|"[\w.:-]*")', line[:200] + line[-200:])
-        reason = f"The message is larger than the limit of {LONGEST_MESSAGE >> 20} MB, and was not run."
-        self.answer(
-            encode({"id": found and json.loads(found[1]), "error": {"code": -32600, "message": reason}})
-        )
+    def forget(self, request_id: object) -> Message | None:
+        self.deadlines.pop(request_id, None)
+        self.resent.discard(request_id)
+        return self.pending.pop(request_id, None)
 
     def reconnect(self, waiting: list[Message]) -> bool:
         try:
-            self.daemon = connect_or_start()
+            self.greet(connect_or_start())
         except (Unreachable, OSError) as error:
             print(error, file=sys.stderr)
             for request in waiting:
                 self.fail(request, str(error))
             return False
-        self.daemon.setblocking(False)
-        self.to_daemon += self.hello
+        return True
+
+    def greet(self, daemon: socket.socket) -> None:
+        self.daemon = daemon
+        daemon.setblocking(False)
+        client = {**self.client, "python": self.python, "returning": self.has_called}
+        self.python = None
+        self.to_daemon += encode({"method": HELLO, "params": client})
         if self.initialize:
             self.to_daemon += encode({**self.initialize, "id": REPLAYED_ID})
             self.to_daemon += encode({"method": "notifications/initialized"})
-        return True
 
     def flush(self) -> None:
         assert self.daemon
@@ -137,12 +178,11 @@ class Shim:
             self.recover()
         for line in take_lines(self.from_daemon, received):
             message = decode(line)
-            if message.get("id") == REPLAYED_ID:
-                continue
-            if "method" not in message:
-                request = self.pending.pop(message.get("id"), {})
-                self.resent.discard(message.get("id"))
-                if request.get("method") == "initialize" and "result" in message:
+            if "id" in message and "method" not in message:
+                request = self.forget(message["id"])
+                if not request and ("result" in message or message["id"] == REPLAYED_ID):
+                    continue  # the replayed handshake's, or too late
+                if request and request["method"] == "initialize" and "result" in message:
                     self.initialize = request
             self.answer(line)
 
@@ -160,7 +200,7 @@ class Shim:
             self.to_daemon += b"".join(map(encode, waiting))
 
     def fail(self, request: Message, reason: str) -> None:
-        self.pending.pop(request["id"], None)
+        self.forget(request["id"])
         if request["method"] == "tools/call":
             content = [{"type": "text", "text": json.dumps({"error": reason})}]
             outcome: Message = {"result": {"content": content, "isError": True, "resultType": "complete"}}

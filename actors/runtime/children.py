@@ -24,6 +24,7 @@ class Child:
         self.pid = process.pid
         self.ended = False
         self._guardian = guardian
+        self._ending = trio.Lock()
 
     @classmethod
     async def open(cls, command: Sequence[str], guardian: Guardian, **options: Any) -> Self:
@@ -34,17 +35,20 @@ class Child:
 
     async def end(self, grace: float = GRACE_SECONDS) -> None:
         """Asks the group to end, and after `grace` seconds kills whatever is left of it."""
-        if self.ended:
-            return
-        self.ended = True
+        first, self.ended = not self.ended, True
         with trio.CancelScope(shield=True):
-            if grace:
-                signal_group(self.pid, signal.SIGTERM)
-                with trio.move_on_after(grace):
-                    await self.process.wait()
-            signal_group(self.pid, signal.SIGKILL)
-            await self.process.wait()
-            self._guardian.forget(self.pid)
-            for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
-                if pipe:
-                    await pipe.aclose()
+            async with self._ending:  # a second caller also returns only when the group is gone
+                if first:
+                    await self._end(grace)
+
+    async def _end(self, grace: float) -> None:
+        if grace:
+            signal_group(self.pid, signal.SIGTERM)
+            with trio.move_on_after(grace):
+                await self.process.wait()
+        signal_group(self.pid, signal.SIGKILL)
+        await self.process.wait()
+        self._guardian.forget(self.pid)
+        for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
+            if pipe:
+                await pipe.aclose()

@@ -9,8 +9,14 @@ from typing import IO
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o644) -> Iterator[IO[bytes]]:
-    """Yields a file that takes the place of `path` if the block ends well. It blocks: use a thread."""
+def replacing(path: Path, mode: int | None = None) -> Iterator[IO[bytes]]:
+    """Yields a file that takes the place of `path` if the block ends well. It blocks: use a thread.
+
+    A symbolic link stays one, and without `mode` an existing file keeps its permissions.
+    """
+    path = path.resolve()
+    if mode is None:
+        mode = path.stat().st_mode & 0o777 if path.exists() else 0o644
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".backline-")
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from typing import TYPE_CHECKING, Any
 
 import trio
@@ -47,18 +47,20 @@ class Run:
 
     async def go(self) -> None:
         """Returns after `end`; raises if the actor crashes."""
-        with ExitStack() as cleanup:
-            async with trio.open_nursery() as nursery:
-                context = Context(self._ref, self._supervisor, nursery, cleanup)
-                actor = self._factory(context)
-                self._ref.handled = frozenset(actor.handlers)
-                try:
-                    with self._serving:
-                        await self._serve(actor, self._ref.mailbox)
-                finally:
-                    self._ref.handled = frozenset()
-                    await self._close(actor)
+        async with AsyncExitStack() as last, trio.open_nursery() as nursery:
+            context = Context(self._ref, self._supervisor, nursery, last.enter_context(ExitStack()))
+            last.push_async_callback(self._end_children, context)  # any that a task opened on its way out
+            actor = self._factory(context)
+            self._ref.handled = frozenset(actor.handlers)
+            try:
+                with self._serving:
+                    await self._serve(actor, self._ref.mailbox)
+            finally:
+                self._ref.handled = frozenset()
+                await self._close(actor)
+                # Tasks first: one that saw its child end would take that for a crash, or start another.
                 nursery.cancel_scope.cancel()
+                await self._end_children(context)
 
     async def _serve(self, actor: Actor, mailbox: Mailbox) -> None:
         async with trio.open_nursery() as handling:
@@ -104,5 +106,8 @@ class Run:
                     await actor.close()
             except Exception:
                 actor.log.exception("close failed")
-            for child in reversed(actor.context.children):
-                await child.end()
+
+    @staticmethod
+    async def _end_children(context: Context) -> None:
+        for child in reversed(context.children):
+            await child.end()

@@ -22,11 +22,16 @@ CREATE TABLE IF NOT EXISTS memory (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 class Store:
     def __init__(self, path: Path) -> None:
         path.touch(mode=0o600)
-        self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
-        self._db.row_factory = sqlite3.Row
-        self._db.executescript(SCHEMA)
+        try:
+            self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
+            self._db.row_factory = sqlite3.Row
+            self._db.executescript(SCHEMA)
+        except sqlite3.DatabaseError as error:
+            raise Refusal(f"Backline could not open {path}: {error}. It was left as it is.") from error
         self._one_at_a_time = trio.CapacityLimiter(1)
         self._memory = {row["key"]: row["value"] for row in self._db.execute("SELECT * FROM memory")}
+        self._on_disk = dict(self._memory)
+        self._saving = trio.Lock()
 
     async def transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         """Runs `work` in a thread as one transaction, which is on disk when this returns."""
@@ -63,10 +68,11 @@ class Store:
 
     async def remember(self, key: str, value: Any) -> None:
         """`recall` has the value at once, even if the disk then refuses it."""
-        text = json.dumps(value)
-        if self._memory.get(key) != text:
-            self._memory[key] = text
-            await self.transact(lambda db: db.execute("REPLACE INTO memory VALUES (?, ?)", (key, text)))
+        self._memory[key] = json.dumps(value)
+        async with self._saving:
+            if (text := self._memory[key]) != self._on_disk.get(key):
+                await self.transact(lambda db: db.execute("REPLACE INTO memory VALUES (?, ?)", (key, text)))
+                self._on_disk[key] = text
 
     def close(self) -> None:
         self._db.close()

@@ -9,7 +9,7 @@ import trio
 from .events import Events
 from .guardian import Guardian
 from .mailbox import Mailbox
-from .messages import ActorDown, DeviceAbsent, Hush, Refusal
+from .messages import ActorDown, DeviceAbsent, Hush, News, Refusal
 from .ref import Ref, Status
 from .run import Factory, Run, describe, leaf_error
 
@@ -107,11 +107,19 @@ class Supervisor:
                 unconfirmed[actor.ref.name] = f"did not confirm and is being replaced: {error}"
                 self._interrupt(actor)
 
-        async with trio.open_nursery() as nursery:
-            for actor in self._actors.values():
-                if Hush in actor.ref.handled:
+        # Shielded: an actor that does not confirm is replaced even if whoever asked has gone.
+        with trio.CancelScope(shield=True):
+            async with trio.open_nursery() as nursery:
+                for actor in self._audible():
                     nursery.start_soon(hush_one, actor)
         return unconfirmed
+
+    def _audible(self) -> list[Supervised]:
+        return [actor for actor in self._actors.values() if Hush in actor.ref.handled]
+
+    @property
+    def may_be_sounding(self) -> bool:
+        return bool(self._audible())
 
     async def shut_down(self) -> None:
         """Ends the actors in the reverse of the order in which they were added."""
@@ -133,6 +141,8 @@ class Supervisor:
         while not ref.removed:
             began = trio.current_time()
             error = await self._run_once(actor)
+            if ref.removed:
+                break
             if trio.current_time() - began >= policy.healthy_after:
                 crashes = 0
             with actor.between_runs:
@@ -176,10 +186,12 @@ class Supervisor:
         elif error:
             surprise = None if isinstance(error, Refusal) else error
             log.error("actor crashed", actor=ref.name, error=describe(error), exc_info=surprise)
+            if run.ready and not ref.removed:
+                self.events.publish(News("actor_crashed", f"{ref.name} crashed: {describe(error)}"))
         if isinstance(error, DeviceAbsent) or (isinstance(error, Refusal) and not run.ready):
             ref.mailbox.fail_all(error)
         else:
-            how = f"crashed ({describe(error)})" if error else "was restarted"
+            how = f"crashed ({describe(error)})" if error else "ended" if ref.removed else "was restarted"
             ref.mailbox.fail_all(ActorDown(f"{ref.name} {how} before it answered. Check, then try again."))
         ref.mailbox, ref.wanted = Mailbox(ref.name), trio.Event()
         ref.update(pid=None)

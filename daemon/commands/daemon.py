@@ -1,30 +1,160 @@
-"""Running the daemon, and calling its tools."""
+"""Running the daemon, looking at it and ending it."""
 
 import json
+import os
+import time
+from contextlib import suppress
 
 import click
 
+from backline.actors.runtime.messages import Json, Refusal
+from backline.daemon import VERSION, paths
+from backline.daemon.connection import daemon_holds_lock
 from backline.daemon.remote import Remote
 
+NOT_RUNNING = "The daemon is not running."
+NOT_RUNNING_CODE = 3  # as `systemctl status` has it
+QUIT_PATIENCE_SECONDS = 10
+STATE_COLOURS = {"running": "green", "waiting": "yellow", "restarting": "yellow", "failed": "red"}
+
 
 @click.command()
-def run() -> None:
-    """Run the daemon in the foreground."""
+@click.option("--service", is_flag=True, help="As systemd and launchd run it: take over from another daemon.")
+def run(service: bool) -> None:
+    """Run the daemon in the foreground.
+
+    Its log goes to the terminal too, and Ctrl-C silences everything and ends it. Clients and the other
+    commands start a daemon by themselves, so this is for watching one work.
+    """
     from backline.daemon import process
 
-    process.run(detach=False)
+    process.run("service" if service else "foreground")
+
+
+def require_silence(stopped: Json) -> None:
+    if doubts := stopped.get("unconfirmed"):
+        raise Refusal("Not everything confirmed that it is silent.", **doubts)
 
 
 @click.command()
-@click.argument("tool")
-@click.argument("arguments", metavar="[JSON]", default="{}")
-def call(tool: str, arguments: str) -> None:
-    """Call any tool, as a client would."""
-    answer = Remote.started().attempt(tool, json.loads(arguments))
-    click.echo(json.dumps(answer.data, ensure_ascii=False))
-    if answer.text:
-        click.echo(answer.text)
-    raise SystemExit(answer.failed)
+def hush() -> None:
+    """Silence everything now.
+
+    The page, MIDI, SuperCollider and speech stop, and waiting changes are dropped. The exit code is 1
+    if some part did not confirm.
+    """
+    # A page plays on after its daemon has died, and only a new daemon can reach it.
+    if not daemon_holds_lock() and not os.path.exists(paths.pulse_path()):
+        click.echo(NOT_RUNNING)
+        return
+    require_silence(Remote.started().call("stop"))
+    click.echo("Silent.")
 
 
-commands = [run, call]
+def describe(actor: Json, width: int) -> str:
+    notes = [f"{key} {actor[key]}" for key in ("pid", "restarts") if actor[key]]
+    if actor["last_error"]:
+        notes.append(" ".join(actor["last_error"].split()))
+    state = click.style(f"{actor['state']:<10}", fg=STATE_COLOURS.get(actor["state"]))
+    return f"  {actor['name']:<{width}}  {state}  {', '.join(notes)}"
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def status(as_json: bool) -> None:
+    """Show the daemon and the state of each actor.
+
+    \b
+    idle        not asked for yet
+    waiting     its device is absent
+    restarting  it crashed, and is on its way back
+    failed      it crashed too often; the next request tries again
+
+    It never starts a daemon. The exit code is 3 if none runs.
+    """
+    remote = Remote.if_running()
+    found = remote.call("daemon_status") if remote else {"pid": None, "version": VERSION, "actors": []}
+    found.pop("news", None)
+    if as_json:
+        click.echo(json.dumps(found, ensure_ascii=False))
+    elif remote:
+        click.echo(f"Backline {found['version']}, pid {found['pid']}")
+        width = max((len(actor["name"]) for actor in found["actors"]), default=0)
+        for actor in found["actors"]:
+            click.echo(describe(actor, width))
+        if found["version"] != VERSION:
+            click.echo(f"This command is version {VERSION}. `backline restart` switches the daemon to it.")
+    else:
+        click.echo(f"{NOT_RUNNING} It starts when a client or a command needs it.")
+    if not remote:
+        raise SystemExit(NOT_RUNNING_CODE)
+
+
+def complete_actor(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
+    remote = Remote.if_running()
+    actors = remote.call("daemon_status")["actors"] if remote else []
+    return [actor["name"] for actor in actors if actor["name"].startswith(begun)]
+
+
+@click.command()
+@click.argument("actor", required=False, shell_complete=complete_actor)
+def restart(actor: str | None) -> None:
+    """Restart one actor, or the daemon.
+
+    Restart the daemon after a change to config.toml or an upgrade. An open page plays on, the rest
+    resumes, and clients stay connected. `backline status` names the actors.
+    """
+    if actor:
+        found = Remote.started().call("restart_device", name=actor)
+        click.echo(describe(found, 0).strip())
+        raise SystemExit(0 if found["state"] == "running" else 1)
+    if remote := Remote.if_running():
+        remote.call("daemon_restart")
+        remote.wait_until_closed()
+    else:
+        from backline.daemon.settings import load_settings
+
+        load_settings()
+    found = Remote.started().call("daemon_status")
+    click.echo(f"Backline {found['version']} is running, pid {found['pid']}.")
+
+
+def has_ended(within: float) -> bool:
+    deadline = time.monotonic() + within
+    while daemon_holds_lock():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+@click.command("quit")
+def quit_daemon() -> None:
+    """Silence everything and end the daemon.
+
+    Nothing resumes afterwards. A daemon that does not answer is killed. A client's next call starts a
+    new one.
+    """
+    was_running, stopped = daemon_holds_lock(), {}
+    with suppress(TimeoutError, ConnectionError):
+        if remote := Remote.if_running(QUIT_PATIENCE_SECONDS):
+            stopped = remote.call("daemon_quit")
+            remote.wait_until_closed()
+    # Once it has answered, a lock that is still held may be that of a client's new daemon.
+    if not has_ended(within=2) and not stopped:
+        from backline.daemon.process import lock_holder
+
+        if holder := lock_holder():
+            holder.kill()
+        if not has_ended(within=QUIT_PATIENCE_SECONDS):
+            raise Refusal("The daemon does not answer, and could not be killed.")
+        stopped = {
+            "unconfirmed": {"daemon": "it did not answer, and was killed. Close its page if that plays."}
+        }
+    with suppress(FileNotFoundError):
+        os.unlink(paths.pulse_path())
+    require_silence(stopped)
+    click.echo("The daemon has ended." if was_running else NOT_RUNNING)
+
+
+commands = [run, hush, status, restart, quit_daemon]

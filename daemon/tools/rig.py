@@ -1,6 +1,7 @@
 """Tools about the rig as a whole."""
 
 import os
+import sys
 
 from backline.actors.runtime.messages import Display, Json
 from backline.actors.runtime.ref import Status
@@ -40,11 +41,13 @@ async def restart_device(call: Call, name: str) -> Status:
 
 @toolset.tool("reads", callers=("cli",))
 async def daemon_status(call: Call) -> Json:
+    """The daemon's process id and version, and each actor's state."""
     return {"pid": os.getpid(), "version": VERSION, "actors": call.rig.supervisor.statuses()}
 
 
 @toolset.tool("changes", callers=("cli",))
 async def daemon_quit(call: Call) -> Json:
+    """Silences everything and ends the daemon. Nothing resumes afterwards."""
     stopped = await stop(call)
     call.rig.quitting = True
     call.rig.ending.set()
@@ -53,7 +56,7 @@ async def daemon_quit(call: Call) -> Json:
 
 @toolset.tool("changes", callers=("cli",))
 async def daemon_restart(call: Call) -> Json:
+    """Starts the daemon again, as the caller's version. What plays resumes."""
     load_settings()  # a typo must not cost the daemon that runs
-    call.rig.restarting = True
-    call.rig.ending.set()
+    call.rig.restart(call.client.python or sys.executable)
     return {}
