@@ -1,0 +1,1 @@
+"""One model of tracks, tags and playlists, whichever program they come from."""

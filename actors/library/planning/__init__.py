@@ -1,0 +1,1 @@
+"""What mixes with what, and the search for a set."""

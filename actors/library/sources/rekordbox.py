@@ -1,0 +1,145 @@
+"""Reading Rekordbox's XML export."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from backline.actors.runtime.messages import Json
+
+from ..model.locations import comparable, is_stream
+from ..model.names import Playlist
+from .reading import Attributes, Reading, day, number, parse_xml, stable_id
+
+TEXT_ATTRIBUTES = {
+    "title": "Name",
+    "artist": "Artist",
+    "composer": "Composer",
+    "albumTitle": "Album",
+    "grouping": "Grouping",
+    "genre": "Genre",
+    "comment": "Comments",
+    "remixer": "Remixer",
+    "label": "Label",
+    "mix": "Mix",
+    "key": "Tonality",
+}
+NUMBER_ATTRIBUTES = {
+    "sizeBytes": "Size",
+    "duration": "TotalTime",
+    "trackNumber": "TrackNumber",
+    "year": "Year",
+    "bpm": "AverageBpm",
+    "bitrate": "BitRate",
+    "sampleRate": "SampleRate",
+    "playCount": "PlayCount",
+}
+DATE_ATTRIBUTES = {"dateAdded": "DateAdded", "dateModified": "DateModified", "lastPlayed": "LastPlayed"}
+TRACK_COLORS = {
+    "0XFF007F": "magenta_red",
+    "0XFF0000": "red",
+    "0XFFA500": "orange",
+    "0XFFFF00": "yellow",
+    "0X00FF00": "green",
+    "0X25FDE9": "aqua",
+    "0X0000FF": "blue",
+    "0X660099": "violet",
+}
+RATING_STEP = 51
+CHANNELS = ("Red", "Green", "Blue")
+
+PREFIX = re.compile(r"file://(?:localhost)?", re.IGNORECASE)
+NOT_ENCODED = re.compile(r"%(?![0-9a-fA-F]{2})")
+
+
+def path_of(location: str) -> str:
+    """No URL parser, since Rekordbox leaves `#`, `?` and `+` as they are. Some imitators encode nothing."""
+    path = PREFIX.sub("", location, count=1)
+    if not NOT_ENCODED.search(path):
+        with suppress(UnicodeDecodeError):
+            path = unquote(path, errors="strict")
+    return path.removeprefix("/") if re.match(r"/[A-Za-z]:", path) or is_stream(path) else path
+
+
+def cue_of(mark: Attributes) -> Json:
+    slot = int(number(mark.get("Num") or -1))
+    cue: Json = {
+        "name": mark.get("Name", ""),
+        "type": str(int(number(mark.get("Type"))) + 1),
+        "startTime": number(mark.get("Start")),
+        "endTime": number(mark.get("End")) or None,
+        "position": slot if slot >= 0 else None,
+    }
+    if mark.get("Red"):
+        cue["color"] = "#" + "".join(f"{int(number(mark.get(name))) % 256:02x}" for name in CHANNELS)
+    return cue
+
+
+class Rekordbox(Reading):
+    program = "rekordbox"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._track: Json | None = None
+        self._nodes: list[tuple[Playlist | None, list[object]]] = []
+        self._by_key: dict[object, int] = {}
+        parse_xml(path, self._start, self._end)
+        self.finish(self._by_key.get)
+        self._by_key = {}
+
+    def _start(self, element: str, attributes: Attributes) -> None:
+        if self._track is not None:
+            if element == "POSITION_MARK":
+                self._track["cuepoints"].append(cue_of(attributes))
+            elif element == "TEMPO" and (bpm := number(attributes.get("Bpm"))):
+                marker = {"startTime": number(attributes.get("Inizio")), "bpm": bpm}
+                beat = int(number(attributes.get("Battito"))) or 1
+                self._track["tempomarkers"].append(marker | {"beat": beat, "meter": attributes.get("Metro")})
+        elif element == "NODE":
+            self._start_node(attributes)
+        elif element == "TRACK" and self._nodes:
+            self._nodes[-1][1].append(self._key(attributes.get("Key", "")))
+        elif element == "TRACK":
+            self._track = self._track_of(attributes)
+
+    def _end(self, element: str) -> None:
+        if element == "TRACK" and self._track is not None:
+            self.add_track(self._track)
+            self._track = None
+        elif element == "NODE" and self._nodes:
+            self._nodes.pop()
+
+    def _start_node(self, attributes: Attributes) -> None:
+        entries: list[object] = []
+        is_folder, playlist = attributes.get("Type", "").strip() == "0", None
+        if self._nodes or not is_folder:  # the outermost folder is the root
+            parent = self._nodes[-1][0] if self._nodes else None
+            name = attributes.get("Name", "")
+            playlist = self.add_playlist(name, "folder" if is_folder else "playlist", parent, entries)
+        self._nodes.append((playlist, entries))
+
+    @staticmethod
+    def _key(text: str) -> object:
+        """A playlist names a track by its id or by its location."""
+        return int(text) if text.strip().isdecimal() and len(text) < 16 else comparable(path_of(text))
+
+    def _track_of(self, attributes: Attributes) -> Json:
+        get = attributes.get
+        track: Json = {field: get(name) for field, name in TEXT_ATTRIBUTES.items()}
+        track |= {field: number(get(name)) for field, name in NUMBER_ATTRIBUTES.items()}
+        track |= {field: day(get(name)) for field, name in DATE_ATTRIBUTES.items()}
+        location, track_id = path_of(get("Location", "")), self._key(get("TrackID", ""))
+        if not isinstance(track_id, int) or track_id in self.track_ids:
+            self.oddities["tracks have no TrackID of their own, and were given one"] += 1
+            track_id = stable_id(location, self.track_ids)
+        self._by_key[track_id] = track_id
+        if location:
+            self._by_key.setdefault(comparable(location), track_id)
+        return track | {
+            "id": track_id,
+            "location": location,
+            "rating": round(number(get("Rating")) / RATING_STEP),
+            "color": TRACK_COLORS.get(get("Colour", "").upper()),
+            "cuepoints": [],
+            "tempomarkers": [],
+        }

@@ -1,0 +1,134 @@
+"""Reading Traktor's collection.nml."""
+
+from pathlib import Path
+
+from backline.actors.runtime.messages import Json
+
+from ..model.keys import key_of_pitch, open_key
+from ..model.locations import comparable
+from ..model.names import Kind, Playlist
+from .reading import Attributes, Reading, day, number, parse_xml, stable_id
+
+INFO_TEXTS = {
+    "genre": "GENRE",
+    "label": "LABEL",
+    "comment": "COMMENT",
+    "remixer": "REMIXER",
+    "mix": "MIX",
+    "producer": "PRODUCER",
+    "key": "KEY",
+}
+COLORS = dict(enumerate(("red", "orange", "yellow", "green", "blue", "violet", "magenta"), start=1))
+KINDS: dict[str, Kind] = {"FOLDER": "folder", "SMARTLIST": "smartlist"}
+CUE_TYPES = {"1": "2", "2": "3", "3": "4", "5": "5"}
+GRID = "4"
+RATING_STEP = 51
+
+
+def path_of(volume: str, within: str) -> str:
+    path = within.replace("/:", "/")
+    if not volume:
+        return path
+    return volume + path if volume.endswith(":") else f"/Volumes/{volume}{path}"
+
+
+def info_of(info: Attributes) -> Json:
+    return {field: info.get(name) for field, name in INFO_TEXTS.items()} | {
+        "duration": number(info.get("PLAYTIME_FLOAT")) or number(info.get("PLAYTIME")),
+        "bitrate": max(round(number(info.get("BITRATE")) / 1000), 0),
+        "playCount": number(info.get("PLAYCOUNT")),
+        "rating": round(number(info.get("RANKING")) / RATING_STEP),
+        "sizeBytes": number(info.get("FILESIZE")) * 1024,
+        "year": number(info.get("RELEASE_DATE", "")[:4]),
+        "color": COLORS.get(int(number(info.get("COLOR")))),
+        "dateAdded": day(info.get("IMPORT_DATE")),
+        "lastPlayed": day(info.get("LAST_PLAYED")),
+    }
+
+
+class Traktor(Reading):
+    program = "traktor"
+    size_slack = 1024  # sizes are in kilobytes
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._in_collection = False
+        self._entry: dict[str, Attributes] | None = None
+        self._cues: list[Attributes] = []
+        self._nodes: list[tuple[Playlist | None, list[object]]] = []
+        self._by_key: dict[object, int] = {}
+        parse_xml(path, self._start, self._end)
+        self.finish(self._by_key.get)
+        self._by_key = {}
+
+    def _start(self, element: str, attributes: Attributes) -> None:
+        if self._entry is not None:
+            if element == "CUE_V2":
+                self._cues.append(attributes)
+            elif element == "GRID" and self._cues:
+                self._cues[-1] |= attributes
+            else:
+                self._entry[element] = attributes
+        elif element == "COLLECTION":
+            self._in_collection = True
+        elif element == "ENTRY" and self._in_collection:
+            self._entry, self._cues = {"ENTRY": attributes}, []
+        elif element == "NODE":
+            entries: list[object] = []
+            kind, playlist = KINDS.get(attributes.get("TYPE", ""), "playlist"), None
+            if self._nodes or kind != "folder":  # the outermost folder is the root
+                parent = self._nodes[-1][0] if self._nodes else None
+                own = None if kind == "smartlist" else entries
+                playlist = self.add_playlist(attributes.get("NAME", ""), kind, parent, own)
+            self._nodes.append((playlist, entries))
+        elif element == "PRIMARYKEY" and self._nodes:
+            self._nodes[-1][1].append(comparable(attributes.get("KEY", "")))
+
+    def _end(self, element: str) -> None:
+        if element == "ENTRY" and self._entry is not None:
+            self.add_track(self._track_of(self._entry))
+            self._entry = None
+        elif element == "COLLECTION":
+            self._in_collection = False
+        elif element == "NODE" and self._nodes:
+            self._nodes.pop()
+
+    def _track_of(self, entry: dict[str, Attributes]) -> Json:
+        def get(element: str, name: str) -> str:
+            return entry.get(element, {}).get(name, "")
+
+        volume, within = get("LOCATION", "VOLUME"), get("LOCATION", "DIR") + get("LOCATION", "FILE")
+        key = comparable(volume + within)
+        track: Json = info_of(entry.get("INFO", {})) | {
+            "id": stable_id(key, self.track_ids),
+            "title": get("ENTRY", "TITLE"),
+            "artist": get("ENTRY", "ARTIST"),
+            "albumTitle": get("ALBUM", "TITLE"),
+            "trackNumber": number(get("ALBUM", "TRACK")),
+            "bpm": round(number(get("TEMPO", "BPM")), 2),
+            "location": path_of(volume, within),
+            "dateModified": day(get("ENTRY", "MODIFIED_DATE")),
+        }
+        self._by_key.setdefault(key, track["id"])
+        # Traktor's own analysis. The key in INFO is text from the file's tags, and may disagree.
+        if (value := get("MUSICAL_KEY", "VALUE").strip()).isdecimal() and number(value) < 24:
+            track["key"] = open_key(key_of_pitch(int(value) % 12, int(value) >= 12))
+        return track | self._marks(number(get("TEMPO", "BPM")))
+
+    def _marks(self, bpm: float) -> Json:
+        cues, grid = [], []
+        for cue in self._cues:
+            start, length = number(cue.get("START")) / 1000, number(cue.get("LEN")) / 1000
+            slot, name = int(number(cue.get("HOTCUE") or -1)), cue.get("NAME", "")
+            cues.append(
+                {
+                    "name": "" if name == "n.n." else name,
+                    "type": CUE_TYPES.get(cue.get("TYPE", ""), "1"),
+                    "startTime": round(start, 3),
+                    "endTime": round(start + length, 3) if length else None,
+                    "position": slot if slot >= 0 else None,
+                }
+            )
+            if cue.get("TYPE") == GRID and (tempo := number(cue.get("BPM")) or bpm):
+                grid.append({"startTime": round(start, 3), "bpm": round(tempo, 3)})
+        return {"cuepoints": cues, "tempomarkers": grid}

@@ -1,0 +1,107 @@
+"""Copying the library's fields into the audio files."""
+
+import re
+from pathlib import Path
+
+import trio
+
+from backline.actors.runtime.messages import Json, Refusal
+
+from ..messages import WriteFileTags
+from ..model.keys import NO_KEY, read_key
+from ..model.locations import on_disk
+from ..model.names import trimmed
+from ..model.tracks import field_named
+from ..sources.lexicon_api import Unreachable
+from ..sources.reading import number
+from .audio_tags import PLACES, Values, read_tags, require_replaceable, write_tags
+from .changes import Change, State, Subject, for_each
+from .library import Handlers, Library
+from .showing import page_of, shortened
+
+serves = Handlers()
+SEPARATORS = re.compile(r"\s*[,;/]\s*")
+
+
+class FileTags(Subject):
+    kind = "file"
+
+    async def read(self) -> State:
+        return await trio.to_thread.run_sync(read_tags, Path(self.ref["path"]), self.ref["fields"])
+
+    async def write(self, current: State, wanted: State) -> State:
+        assert wanted
+        await trio.to_thread.run_sync(write_tags, Path(self.ref["path"]), wanted)
+        return wanted
+
+
+def says_the_same(field: str, held: list[str], text: str) -> bool:
+    """A file that says the same in its own way, or more exactly, is left alone."""
+    if not held:
+        return False
+    if field == "bpm":
+        return abs(number(held[0]) - number(text)) <= 0.5
+    if field == "year":
+        return held[0].startswith(text)
+    if field == "key" and read_key(text)[0] != NO_KEY:
+        return read_key(held[0])[0] == read_key(text)[0]
+    return SEPARATORS.split(trimmed(";".join(held))) == SEPARATORS.split(trimmed(text))
+
+
+def differences(track: Json, fields: list[str]) -> tuple[Path, Values, Values]:
+    """The file, what it holds and what it should. An empty field in the library never blanks a tag."""
+    if track["streaming"]:
+        raise Refusal("The track streams, and has no file.")
+    if not (found := on_disk(track.get("location") or "")):
+        raise Refusal("The file is missing. find_path_relinks looks for it.")
+    path = Path(found).resolve()
+    held = read_tags(path, fields)
+    texts = {
+        name: str(round(track[name]) if name in ("bpm", "year") else track[name])
+        for name in fields
+        if track.get(name)
+    }
+    wanted = {name: [text] for name, text in texts.items() if not says_the_same(name, held[name], text)}
+    if wanted:
+        require_replaceable(path)
+    return path, {name: held[name] for name in wanted}, wanted
+
+
+@serves
+async def write_file_tags(library: Library, request: WriteFileTags, client: str) -> Json:
+    lexicon, ids = library.lexicon, list(dict.fromkeys(request.track_ids))
+    fields = [field_named(name, PLACES) for name in request.fields or PLACES]
+    change = Change(library, client, "write_tags_to_file")
+
+    async def plan(track_id: int) -> tuple[Path, Values, Values]:
+        return await trio.to_thread.run_sync(differences, await lexicon.track(track_id), fields)
+
+    async def write(place: int) -> bool:
+        path, held, wanted = await plan(ids[place])
+        subject = FileTags(library, {"id": ids[place], "path": str(path), "fields": list(wanted)})
+        return await change.make(subject, held, wanted)
+
+    if request.confirmed:
+        async with library.writing:
+            return await for_each(change, ids, write)
+    files: list[Json] = []
+    for track_id in ids:
+        try:
+            path, held, wanted = await plan(track_id)
+        except Unreachable:
+            raise
+        except Refusal as refusal:
+            files.append({"track_id": track_id, "problem": str(refusal)})
+            continue
+        changes = {
+            name: {"from": shortened("; ".join(held[name]), 500) or None, "to": shortened(text, 500)}
+            for name, (text,) in wanted.items()
+        }
+        files += [{"track_id": track_id, "path": str(path), "changes": changes}] if changes else []
+    head = {
+        "status": "needs_confirmation",
+        "would_change": sum("changes" in file for file in files),
+        "problems": sum("problem" in file for file in files),
+        "unchanged": len(ids) - len(files),
+    }
+    return page_of(head, files, request.offset).reply("files")

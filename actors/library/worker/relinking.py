@@ -1,0 +1,178 @@
+"""Finding where missing files went. Only what is certain is proposed; the rest is shown as doubt."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import trio
+
+from backline.actors.runtime.messages import Json, Refusal
+
+from ..messages import LARGEST_WRITE, Relink
+from ..model.locations import comparable, on_disk
+from ..model.table import Array, Table
+from ..model.tracks import fold
+from .audio_tags import length_and_title
+from .changes import Change, for_each
+from .library import Handlers, Library
+from .showing import page_of
+from .track_edits import TrackFields
+
+serves = Handlers()
+
+DURATION_SLACK = 1.5  # some programs keep whole seconds
+CANDIDATES_SHOWN = 5
+MOVES_SHOWN = 10
+UNDECODABLE = re.compile("[\udc80-\udcff]")
+DRIVE = re.compile(r"/Volumes/[^/]+|(?:/run)?/media/[^/]+/[^/]+")
+STATUSES = ("found", "ambiguous", "uncertain", "not_found")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    path: str
+    matched: tuple[str, ...]
+    certain: bool
+
+
+def name_of(path: str) -> str:
+    return comparable(path.replace("\\", "/").rpartition("/")[2])
+
+
+def files_named(folders: Sequence[str], names: set[str]) -> dict[str, list[str]]:
+    """Hidden folders, the bins among them, are passed over. Two paths to one file count once."""
+    found, seen = defaultdict(list), set()
+    for folder in folders:
+        for parent, subfolders, files in os.walk(folder):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "$RECYCLE")))
+            for path in (os.path.join(parent, file) for file in sorted(files) if name_of(file) in names):
+                if (
+                    os.path.isfile(path)
+                    and not UNDECODABLE.search(path)
+                    and (real := os.path.realpath(path)) not in seen
+                ):
+                    seen.add(real)
+                    found[name_of(path)].append(path)
+    return found
+
+
+def move_of(old: str, new: str) -> tuple[str, str]:
+    """The two paths without the end that they share."""
+    before, after = old.replace("\\", "/").split("/"), new.split("/")
+    while len(before) > 1 and len(after) > 1 and comparable(before[-1]) == comparable(after[-1]):
+        del before[-1], after[-1]
+    return "/".join(before) + "/", "/".join(after) + "/"
+
+
+class Search:
+    def __init__(self, table: Table, size_slack: int) -> None:
+        self._table = table
+        self._size_slack = size_slack
+        self._measure = cache(length_and_title)
+        self._size_of = cache(os.path.getsize)
+
+    def run(self, rows: Array, folders: Sequence[str]) -> list[Json]:
+        locations = self._table["location"]
+        missing = [row for row in rows.tolist() if not on_disk(locations[row])]
+        names = {name_of(locations[row]) for row in missing}
+        files = files_named(folders, names) if missing else {}
+        present = (on_disk(path) for path in locations.tolist() if name_of(path) in names)
+        taken = {os.path.realpath(path) for path in present if path}
+        candidates = {}
+        for row in missing:
+            judged = (self._judge(row, path) for path in files.get(name_of(locations[row]), ()))
+            candidates[row] = [each for each in judged if each]
+        claims = Counter(each.path for found in candidates.values() for each in found if each.certain)
+        return [self._verdict(row, found, claims, taken) for row, found in candidates.items()]
+
+    def _judge(self, row: int, path: str) -> Candidate | None:
+        track = self._table.track(row, ("sizeBytes", "duration", "title"))
+        seconds, title = self._measure(path)
+        timed = bool(seconds and track["duration"])
+        if timed and abs(seconds - track["duration"]) > DURATION_SLACK:
+            return None
+        sized = bool(track["sizeBytes"]) and abs(self._size_of(path) - track["sizeBytes"]) <= self._size_slack
+        if track["sizeBytes"] and not (sized or timed):
+            return None
+        titled = bool(title) and fold(title) == fold(track["title"])
+        evidence = {"name": True, "size": sized, "duration": timed, "title": titled and not sized}
+        # Writing tags changes a file's size a little. Then its own title has to vouch for it.
+        near = abs(self._size_of(path) - track["sizeBytes"]) <= track["sizeBytes"] * 0.2
+        certain = sized or (timed and (not track["sizeBytes"] or (titled and near)))
+        return Candidate(path, tuple(name for name, holds in evidence.items() if holds), certain)
+
+    def _verdict(self, row: int, found: list[Candidate], claims: Counter[str], taken: set[str]) -> Json:
+        entry = {"track_id": int(self._table["id"][row]), "from": self._table["location"][row]}
+        certain = [each for each in found if each.certain]
+        if not found:
+            return entry | {"status": "not_found"}
+        if len(certain or found) > 1:
+            status, reason = "ambiguous", f"{len(certain or found)} files fit."
+        elif not certain:
+            status, reason = "uncertain", f"Only its {' and '.join(found[0].matched)} can be matched."
+        elif os.path.realpath(certain[0].path) in taken:
+            status, reason = "uncertain", "The file belongs to another track in the library."
+        elif claims[certain[0].path] > 1:
+            status, reason = "ambiguous", "The file fits another missing track as well."
+        else:
+            return entry | {"status": "found", "to": certain[0].path, "matched": certain[0].matched}
+        paths = [each.path for each in (certain or found)[:CANDIDATES_SHOWN]]
+        return entry | {"status": status, "reason": reason, "candidates": paths}
+
+
+@serves
+async def relink(library: Library, request: Relink, client: str) -> Json:
+    folders = [os.path.normpath(os.path.expanduser(folder)) for folder in request.folders]
+    if bad := [folder for folder in folders if not (os.path.isabs(folder) and os.path.isdir(folder))]:
+        raise Refusal(f"{bad[0][:300]!r} is not a folder on this computer. Give full paths.")
+    if request.confirmed and await library.lexicon.api.selection() is None:
+        raise Refusal(
+            "Lexicon before 1.12 cannot change a path through its API, so nothing was done. Call again "
+            "without confirmed, and enter the moved_folders in Lexicon's own relocate tool."
+        )
+    table, chosen = await library.find(request.track_ids or ())
+    rows = np.flatnonzero(~table["streaming"] & table.is_set("location"))
+    entries = await trio.to_thread.run_sync(Search(table, library.source.size_slack).run, rows, folders)
+    # Chosen only now, so that a file which two missing tracks fit is doubted whichever is asked about.
+    if request.track_ids is not None:
+        wanted = set(table["id"][chosen].tolist())
+        entries = [entry for entry in entries if entry["track_id"] in wanted]
+    entries.sort(key=lambda entry: STATUSES.index(entry["status"]))
+    found = [entry for entry in entries if entry["status"] == "found"]
+    counts = Counter(entry["status"] for entry in entries)
+    head: Json = {"missing": len(entries)} | {status: counts[status] for status in STATUSES}
+    if request.confirmed:
+        later = {"left_for_next_call": len(found) - LARGEST_WRITE} if len(found) > LARGEST_WRITE else {}
+        return await apply(library, client, found[:LARGEST_WRITE]) | head | later
+    moves = Counter(move_of(entry["from"], entry["to"]) for entry in found)
+    head["moved_folders_total"] = len(moves)
+    head["moved_folders"] = [
+        {"from": old, "to": new, "tracks": count} for (old, new), count in moves.most_common(MOVES_SHOWN)
+    ]
+    drives = {drive[0] for entry in entries if (drive := DRIVE.match(entry["from"]))}
+    if unplugged := sorted(drive for drive in drives if not os.path.exists(drive)):
+        head["warning"] = (
+            f"Not connected: {', '.join(unplugged[:MOVES_SHOWN])}. If a drive is only unplugged, plug it in "
+            "rather than relink its tracks to copies."
+        )
+    return page_of(head, entries, request.offset).reply("relinks")
+
+
+async def apply(library: Library, client: str, found: Sequence[Json]) -> Json:
+    change = Change(library, client, "find_path_relinks")
+
+    async def move(place: int) -> bool:
+        entry = found[place]
+        track = await library.lexicon.track(entry["track_id"])
+        subject = TrackFields.of(library, track, ["location"])
+        before = subject.state_of(track)
+        if before["location"] != entry["from"]:
+            raise Refusal("Its path has just been changed in Lexicon.")
+        return await change.make(subject, before, {"location": entry["to"]})
+
+    async with library.writing:
+        return await for_each(change, [entry["track_id"] for entry in found], move)

@@ -1,0 +1,109 @@
+"""Choosing tracks: the next one, or a whole set."""
+
+import secrets
+
+import numpy as np
+import trio
+
+from backline.actors.runtime.messages import Json, Refusal
+
+from ..messages import BuildSet, FindSimilar, MixRules
+from ..model.filters import FILTER_FIELDS
+from ..model.keys import require_key
+from ..model.table import Array, Mask, Table
+from ..model.tracks import COMPACT, field_named
+from ..planning.mixing import similar_rows, transition
+from ..planning.pool import Brief
+from ..planning.sets import find_set
+from .library import Handlers, Library
+from .showing import shown, track_list
+
+serves = Handlers()
+
+# Libraries also hold sampler hits and recorded mixes. A filter on duration lets them in.
+USUAL_SECONDS = (60, 20 * 60)
+
+
+def require_analysed(table: Table, row: int, rules: MixRules) -> None:
+    track_id = table["id"][row]
+    if table["bpm"][row] <= 0:
+        raise Refusal(f"Track {track_id} has no tempo, so nothing can be matched to it. Analyse it first.")
+    if table["wheel"][row] < 0 and rules.keys != "any":
+        raise Refusal(
+            f'Track {track_id} has no key. Analyse it, or set key_match to "any" to go by tempo alone.'
+        )
+
+
+@serves
+async def find_similar(library: Library, request: FindSimilar, client: str) -> Json:
+    table, (row,) = await library.find([request.track_id])
+    require_analysed(table, row, request.rules)
+    rows = similar_rows(table, row, await library.matching(table, request.filter), request.rules)
+    head = {"from": shown(table.track(row, COMPACT), COMPACT, library.source.known_tags)}
+
+    def why(place: int) -> Json:
+        return {"why": transition(table, row, rows[place], request.rules)}
+
+    return await track_list(library, table, rows, request.view, head, why)
+
+
+@serves
+async def build_set(library: Library, request: BuildSet, client: str) -> Json:
+    if request.view.offset and request.seed is None:
+        raise Refusal(
+            "To page through a set, give the seed from its first page; else it would be another set."
+        )
+    brief, unfiltered = await brief_of(library, request)
+    rows = await trio.to_thread.run_sync(find_set, brief, unfiltered)
+    table, shape = brief.table, brief.shape
+    lengths = table["duration"][rows] - shape.overlap_seconds
+    starts = np.cumsum(lengths) - lengths
+    head: Json = {
+        "minutes": round(float(lengths.sum() + shape.overlap_seconds) / 60, 1),
+        "seed": brief.seed,
+        "track_ids": table["id"][rows].tolist(),
+    }
+    if request.prefer:
+        head["preferred"] = int((brief.leaning[rows] > 0).sum())
+    if shape.energy and (unrated := int((table["energy"][rows] == 0).sum())):
+        head["note"] = f"{unrated} of these tracks have no energy value, so the arc could not place them."
+
+    def step(place: int) -> Json:
+        into = transition(table, rows[place - 1], rows[place], request.rules) if place else None
+        return {"at": "{}:{:02}".format(*divmod(round(starts[place]), 60)), "from_previous": into}
+
+    return await track_list(library, table, rows, request.view, head, step)
+
+
+async def brief_of(library: Library, request: BuildSet) -> tuple[Brief, Mask]:
+    shape, given = request.shape, request.start_track_id is not None
+    table, opener = await library.find([] if request.start_track_id is None else [request.start_track_id])
+    playable = (table["bpm"] > 0) & ((table["wheel"] >= 0) | (request.rules.keys == "any"))
+    seconds = table["duration"]
+    timed = (seconds > shape.overlap_seconds) | ((seconds == 0) & (shape.minutes is None))
+    if not any(field_named(name, FILTER_FIELDS) == "duration" for name in request.filter):
+        playable &= (seconds == 0) | ((seconds >= USUAL_SECONDS[0]) & (seconds <= USUAL_SECONDS[1]))
+    allowed = openers = playable & timed & await library.matching(table, request.filter)
+    if given:
+        require_analysed(table, opener[0], request.rules)
+        if not timed[opener[0]]:
+            raise Refusal("The start track has no known length, or is shorter than the overlap.")
+        openers = table.mask_of(opener)
+    if request.start_key is not None:
+        openers = openers & (table["wheel"] == require_key(request.start_key))
+        if given and not openers.any():
+            raise Refusal(
+                f"The start track is in {table['key'][opener[0]]}, not in start_key. Give only one."
+            )
+    seed = secrets.randbelow(1_000_000) if request.seed is None else request.seed
+    leaning = await leaning_of(library, table, request)
+    brief = Brief(table, allowed, openers, leaning, shape, request.rules, seed, given)
+    return brief, playable & timed & ~table["archived"]
+
+
+async def leaning_of(library: Library, table: Table, request: BuildSet) -> Array:
+    """Meeting one filter of several counts for most, since they may rule each other out, as genres do."""
+    if not request.prefer:
+        return np.ones(len(table))
+    met = np.sum([await library.matching(table, each) for each in request.prefer], axis=0)
+    return np.where(met > 0, 0.7 + 0.3 * met / max(met.max(initial=0), 1), 0)
