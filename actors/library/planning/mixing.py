@@ -47,8 +47,7 @@ def similar_rows(table: Table, row: int, candidates: Mask, rules: MixRules) -> A
         fits = off <= rules.tempo_tolerance + ROUNDING
         distance = np.minimum(distance, np.where(fits, off + 1000 * RATIOS[ratio][1], np.inf))
     rows, distance = rows[np.isfinite(distance)], distance[np.isfinite(distance)]
-    order: Array = np.argsort(distance + KEY_DISTANCE[key][table["wheel"][rows]], kind="stable")
-    return rows[order]
+    return np.asarray(rows[np.argsort(distance + KEY_DISTANCE[key][table["wheel"][rows]], kind="stable")])
 
 
 def transition(table: Table, row: int, next_row: int, rules: MixRules) -> Json:

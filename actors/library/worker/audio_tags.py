@@ -73,7 +73,9 @@ class AudioFile:
         style = self._style(field)
         values = style.get_list(self._file) if hasattr(style, "get_list") else [style.get(self._file)]
         present = [value for value in values or () if value is not None]
-        return [value.decode(errors="replace") if isinstance(value, bytes) else str(value) for value in present]
+        return [
+            value.decode(errors="replace") if isinstance(value, bytes) else str(value) for value in present
+        ]
 
     def set(self, field: str, values: list[str]) -> None:
         style = self._style(field)

@@ -19,7 +19,8 @@ TEXT_IN_A_LIST = 500
 SHORTENED = re.compile(r"\[\d+ more characters\]")
 MARKS_IN_A_LIST = 32
 # Lexicon's bookkeeping, flags that it leaves false whatever the track has, and bulk.
-NOT_SHOWN = {"data", "waveform", "locationUnique", "hasCuepoints", "hasTempomarkers", "type", "trackId"}
+NOT_SHOWN = {"data", "waveform", "locationUnique", "hasCuepoints", "hasTempomarkers", "type"}
+MARK_BOOKKEEPING = {"id", "trackId", "data"}
 
 
 def size(value: object) -> int:
@@ -64,7 +65,11 @@ def shown_value(name: str, value: Any, tags: Taxonomy, longest: int) -> Any:
         return tags.labels_of(value or ())
     if name in MARKS:
         return [
-            {key: part for key, part in mark.items() if key not in NOT_SHOWN and part not in (None, "")}
+            {
+                key: part
+                for key, part in mark.items()
+                if key not in MARK_BOOKKEEPING and part not in (None, "")
+            }
             for mark in value or ()
         ]
     if name in FLAGS:
