@@ -1,0 +1,151 @@
+"""Starting a browser for the page, and ending one that we started."""
+
+import html
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import trio
+
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.children import Child
+from backline.actors.runtime.files import replacing
+from backline.actors.runtime.guardian import signal_group
+from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.store import Store
+
+from .desktop import desktop_environment, with_runtime_folder
+from .settings import PageSettings
+
+COMMANDS = ("chromium", "chromium-browser", "google-chrome", "brave-browser", "microsoft-edge", "vivaldi")
+MAC_APPS = ("Google Chrome", "Chromium", "Brave Browser", "Microsoft Edge", "Vivaldi")
+FLAGS = (
+    "--autoplay-policy=no-user-gesture-required",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--hide-crash-restore-bubble",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    # This browser is for the page alone, so it has no business with any other host.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-features=Translate,MediaRouter,OptimizationHints",
+)
+CRASH_SIGNALS = (signal.SIGKILL, signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGTRAP)
+
+
+def find_chromium(settings: PageSettings) -> str | None:
+    """A snap will not do: it cannot read the hidden folders that hold its profile and the launch file."""
+    folders = ("/Applications", os.path.expanduser("~/Applications"))
+    apps = [f"{folder}/{app}.app/Contents/MacOS/{app}" for app in MAC_APPS for folder in folders]
+    names = [os.path.expanduser(settings.browser_path)] if settings.browser_path else [*COMMANDS, *apps]
+    return next((path for path in map(shutil.which, names) if path and not path.startswith("/snap/")), None)
+
+
+def outside_our_service() -> list[str]:
+    """systemd ends all that a service started when it restarts it, so a window gets a scope of its own."""
+    with suppress(OSError):
+        if "backline.service" in Path("/proc/self/cgroup").read_text():
+            return ["systemd-run", "--user", "--scope", "--quiet", "--collect", "--"]
+    return []
+
+
+class Browser:
+    def __init__(
+        self, context: Context, settings: PageSettings, store: Store, run: Path, cache: Path
+    ) -> None:
+        self._context = context
+        self._settings = settings
+        self._store = store
+        self._launch_file = run / "open-page.html"
+        self._profile = cache / f"browser-{settings.browser}"
+        self._headless: Child | None = None
+        self.process: trio.Process | None = None
+
+    @property
+    def crashed(self) -> bool:
+        return bool(self.process and -(self.process.poll() or 0) in CRASH_SIGNALS)
+
+    @property
+    def window(self) -> psutil.Process | None:
+        """The visible browser that this daemon or an earlier one started, if it still runs."""
+        pid, created = self._store.recall("page.window", (None, None))
+        with suppress(psutil.Error):
+            if pid and (found := psutil.Process(pid)).create_time() == created:
+                return found if found.status() != psutil.STATUS_ZOMBIE else None
+        return None
+
+    async def launch(self, url: str) -> None:
+        mode, chromium = self._settings.browser, find_chromium(self._settings)
+        if mode == "none":
+            raise Refusal('Backline opens no browser, as config.toml has browser = "none".')
+        if not chromium and (mode == "headless" or self._settings.browser_path):
+            raise Refusal(
+                "No Chromium or Chrome was found. Install one, or check browser_path in config.toml."
+            )
+        # Through a private file, since a command line is there for every user to read.
+        with replacing(self._launch_file, 0o600) as file:
+            file.write(f'<meta http-equiv="refresh" content="0; url={html.escape(url)}">'.encode())
+        address = self._launch_file.as_uri()
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to start otherwise
+        command = [chromium or "", *FLAGS, *as_root, f"--user-data-dir={self._profile}"]
+        if mode == "headless":
+            await self.end()
+            command += ["--headless", "--disable-gpu", address]
+            self._headless = await self._context.open_child(command, env=with_runtime_folder())
+            self.process = self._headless.process
+        elif chromium:
+            await self._open_window([*command, "--window-size=1280,820", f"--app={address}"], ours=True)
+        else:
+            await self._open_window(["open" if sys.platform == "darwin" else "xdg-open", address], ours=False)
+        self._context.set_pid(self.process.pid if self.process else None)
+
+    async def end(self) -> bool:
+        """Kills a browser of our own, and says whether there was one."""
+        window, headless, self._headless = self.window, self._headless, None
+        self.process = None
+        self._context.set_pid(None)
+        if headless:
+            await headless.end(grace=0)
+        elif window:
+            signal_group(window.pid, signal.SIGKILL)
+        return bool(headless or window)
+
+    async def _open_window(self, command: list[str], ours: bool) -> None:
+        """Not a guarded child: a visible window plays on when the daemon dies."""
+        environment = await trio.to_thread.run_sync(desktop_environment)
+        if environment is None:
+            raise Refusal(
+                'There is no desktop to open a window on. browser = "headless" in config.toml needs none.'
+            )
+        try:
+            process = await trio.lowlevel.open_process(
+                outside_our_service() + command,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Refusal(f"The browser did not start: {error}.") from None
+        self._context.spawn(process.wait)
+        self.process = process
+        # A second start only asks the running browser for another window, and exits.
+        if ours and not self.window:
+            with suppress(psutil.Error):
+                await self._store.remember(
+                    "page.window", (process.pid, psutil.Process(process.pid).create_time())
+                )

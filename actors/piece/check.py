@@ -1,0 +1,92 @@
+"""The verdict on a piece: the page's check, and then that of each output that the piece plays."""
+
+from collections.abc import Mapping
+
+from pydantic import BaseModel
+
+from backline.actors.page.messages import AskPage, Problem
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.ref import Ref
+from backline.actors.transport.messages import Cue, Objection, VetCues
+
+from .messages import Checked
+from .tempo_text import beats_per_bar
+
+CHECK_SECONDS = 45.0
+# Includes opening a browser, or starting SuperCollider and its server.
+SETUP_SECONDS = 45.0
+
+
+class Track(BaseModel):
+    name: str
+    line: int
+    muted: bool
+    events: int
+
+
+class Routed(BaseModel):
+    output: str
+    cue: Cue
+
+
+class Findings(BaseModel):
+    failure: Problem | None = None
+    problems: list[Problem] = []
+    stand_ins: list[str] = []
+    cps: float = 0.5
+    bars: int = 1
+    tracks: list[Track] = []
+    cues: list[Routed] = []
+    grid: str | None = None
+
+
+def failed(failure: Problem, others: list[Problem]) -> Refusal:
+    details = failure.as_json()
+    message = details.pop("message")
+    if others:
+        details["problems"] = [problem.as_json() for problem in others]
+    return Refusal(f"Line {failure.line}: {message}" if failure.line else message, **details)
+
+
+def described(track: Track, bars: int) -> Json:
+    state: Json = {"muted": True} if track.muted else {"events_per_bar": round(track.events / bars, 2)}
+    return {"name": track.name, "line": track.line} | state
+
+
+class Checker:
+    def __init__(self, page: Ref, outputs: Mapping[str, Ref]) -> None:
+        self._page = page
+        self._outputs = outputs
+
+    async def check(self, code: str, *, stage: bool, grid_bars: int = 0) -> Checked:
+        """Refuses code that must not take over. With `stage`, the page holds the rest ready to play."""
+        order = AskPage(
+            "check", {"code": code, "stage": stage, "grid_bars": grid_bars}, CHECK_SECONDS, opening=True
+        )
+        findings = Findings.model_validate(await self._page.ask(order, CHECK_SECONDS + SETUP_SECONDS))
+        if findings.failure:
+            raise failed(findings.failure, findings.problems)
+        lines = {track.name: track.line for track in findings.tracks}
+        objections = await self._objections(findings.cues, stage)
+        raised = [Problem(each.message, each.fix, each.track, lines.get(each.track)) for each in objections]
+        if fatal := [problem for problem, each in zip(raised, objections, strict=True) if each.fatal]:
+            raise failed(fatal[0], fatal[1:10])
+        return Checked(
+            bpm=round(findings.cps * 60 * beats_per_bar(code), 3),
+            cps=round(findings.cps, 4),
+            problems=[problem.as_json() for problem in findings.problems + raised[:20]],
+            tracks=[described(track, findings.bars) for track in findings.tracks],
+            stand_ins=findings.stand_ins,
+            grid=findings.grid,
+        )
+
+    async def _objections(self, routed: list[Routed], prepare: bool) -> list[Objection]:
+        objections: list[Objection] = []
+        for name in dict.fromkeys(each.output for each in routed):
+            cues = tuple(each.cue for each in routed if each.output == name)
+            try:
+                objections += await self._outputs[name].ask(VetCues(cues, prepare), SETUP_SECONDS)
+            except Refusal as refusal:  # a missing device costs only its own tracks
+                tracks = dict.fromkeys(cue.track for cue in cues)
+                objections += [Objection(track, f".{name}() cannot sound: {refusal}") for track in tracks]
+        return list(dict.fromkeys(objections))

@@ -1,0 +1,179 @@
+"""Changes to the music, and its history."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import ConfigDict, with_config
+
+from backline.actors.runtime.messages import Event, Json, Message
+
+# Who made a version: an MCP client, the person in the page, the command line, or a show's queue.
+Origin = Literal["client", "hand", "command", "show"]
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Edit:
+    old_string: str
+    new_string: str
+    replace_all: bool = False
+
+
+@dataclass(frozen=True)
+class NewCode:
+    code: str
+
+
+@dataclass(frozen=True)
+class Edits:
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Restore:
+    version: int
+
+
+@dataclass(frozen=True)
+class NewTempo:
+    bpm: float | None = None
+    cps: float | None = None
+    beats_per_bar: float | None = None
+
+
+@dataclass(frozen=True)
+class Timing:
+    """It takes over at the first multiple of `every_bars` (0 is at once) that is not before `from_bar`."""
+
+    every_bars: int = 0
+    from_bar: float = 0
+    glide_bars: float = 0
+    fade_bars: float = 0
+
+
+@dataclass(frozen=True)
+class Changed:
+    status: Literal["playing", "playing_with_problems", "scheduled", "needs_click", "stopped"]
+    version: int
+    bpm: float
+    cps: float
+    problems: list[Json]
+    bar: float | None = None  # where it takes over
+    in_seconds: float | None = None
+    stand_ins: list[str] = field(default_factory=list)
+    note: str | None = None
+
+    def as_json(self) -> Json:
+        return {
+            key: value for key, value in vars(self).items() if value not in (None, []) or key == "problems"
+        }
+
+
+@dataclass(frozen=True)
+class Change(Message[Changed]):
+    """Checks, stores and plays. `epoch` is the supervisor's when it was asked for: a stop since drops it."""
+
+    what: NewCode | Edits | Restore | NewTempo
+    origin: Origin
+    client: str
+    epoch: int
+    timing: Timing = Timing()
+    label: str | None = None
+    base: int | None = None
+    answering: int | None = None  # the id of the request that this change answers
+
+
+@dataclass(frozen=True)
+class Checked:
+    bpm: float
+    cps: float
+    problems: list[Json]
+    tracks: list[Json]
+    stand_ins: list[str]
+    grid: str | None
+
+
+@dataclass(frozen=True)
+class CheckCode(Message[Checked]):
+    """Refused exactly where a `Change` would be."""
+
+    code: str
+    grid_bars: int = 0
+
+
+@dataclass(frozen=True)
+class StopMusic(Message[str | None]):
+    """Like `Hush`, for the piece and what it drives alone."""
+
+    urgent = True
+    by_person: bool = False
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    parent: int | None
+    origin: Origin
+    label: str | None
+    code: str
+
+
+@dataclass(frozen=True)
+class GetVersion(Message[Version | None]):
+    """Without an id, the one that plays or played last, if there is one."""
+
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class PieceState:
+    started: bool
+    playing: bool
+    version: int | None
+    waiting: Json | None
+    audio: str
+    error: Json | None
+    peak_db: float | None
+    late_events: int
+
+
+@dataclass(frozen=True)
+class GetState(Message[PieceState]):
+    pass
+
+
+@dataclass(frozen=True)
+class ListHistory(Message[Json]):
+    limit: int = 20
+    offset: int = 0
+    filter: str | None = None
+    favorites: bool = False
+    since: float | None = None
+    until: float | None = None
+    sort: Literal["newest", "played"] = "newest"
+
+
+@dataclass(frozen=True)
+class Favorite(Message[None]):
+    id: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Accepted(Event):
+    """A change is stored, and plays or waits for its line."""
+
+    change: Change
+    changed: Changed
+
+
+@dataclass(frozen=True)
+class TookOver(Event):
+    """This version is heard from now on: a new one, a fallback, or one that came back with its page."""
+
+    version: int
+
+
+@dataclass(frozen=True)
+class MusicStopped(Event):
+    by_person: bool

@@ -1,0 +1,48 @@
+/** The checker: a worker, because only a worker can be ended when code runs away. */
+import "./no-dom";
+import { setCpsFunc, setTime } from "@strudel/core";
+import { setAudioContext } from "@strudel/webaudio";
+import { messageOf, Peer } from "../common/peer";
+import { inert } from "../strudel/inert";
+import { installMirror } from "../strudel/mirror";
+import { active, DEFAULT_CPS } from "../strudel/piece";
+import { installScope } from "../strudel/scope";
+import { type Order, trial } from "./trial";
+
+// Run before the first real check, so that the JIT has seen the parser and the common queries.
+const WARM_UP = `setcpm(30)
+a: s("bd*4, [~ sd]*2, hh(5,8)").gain("<.8 .6>").sometimes(x => x.speed(2))
+b: n("<0 2 4>*8").scale("C:minor").s("sawtooth").lpf(sine.range(300, 900).slow(4))`;
+
+addEventListener(
+  "message",
+  async ({ data: samplesAddress, ports: [port] }) => {
+    if (!port) return;
+    let fetchFailure: string | undefined;
+    let fromBar = 0;
+    const step = (line?: number) => page.notify("step", line);
+    const page = Peer.over(port, {
+      async check(order: Order) {
+        step();
+        fetchFailure = undefined;
+        fromBar = order.from_bar;
+        const outcome = await trial(order, step);
+        // Strudel's loader swaps the reason for "error loading".
+        if (!outcome.ok && fetchFailure) outcome.failure.fix = fetchFailure;
+        return outcome;
+      },
+    });
+    installMirror(samplesAddress, (answer) => {
+      const waiting = setInterval(step, 200);
+      answer.catch((error) => (fetchFailure = messageOf(error))).finally(() => clearInterval(waiting));
+    });
+    setAudioContext(inert);
+    setTime(() => fromBar);
+    setCpsFunc(() => active.piece?.cps ?? DEFAULT_CPS);
+    await installScope();
+    await trial({ code: WARM_UP, from_bar: 0 }, () => {});
+    active.onLine = step;
+    page.notify("ready");
+  },
+  { once: true },
+);

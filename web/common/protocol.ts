@@ -1,0 +1,176 @@
+/** What the sandboxes tell the page. Pattern code runs in them, so the page parses all of it. */
+import * as v from "valibot";
+
+const number = v.pipe(v.number(), v.finite());
+const text = v.pipe(
+  v.string(),
+  v.transform((whole) => whole.slice(0, 500).toWellFormed()),
+);
+const list = <Item extends v.GenericSchema>(item: Item, most: number) =>
+  v.pipe(v.array(item), v.maxLength(most));
+const controls = v.record(v.string(), v.unknown());
+
+export const Problem = v.object({
+  message: text,
+  fix: v.optional(text),
+  track: v.optional(text),
+  line: v.optional(number),
+});
+export type Problem = v.InferOutput<typeof Problem>;
+
+/** A slider or inline visual, as Strudel's transpiler describes it. */
+export const Widget = v.object({
+  id: text,
+  type: text,
+  from: v.optional(number),
+  to: number,
+  min: v.optional(number),
+  max: v.optional(number),
+  step: v.optional(number),
+});
+export type Widget = v.InferOutput<typeof Widget>;
+
+/** Code made ready to evaluate. `statements` are the places of its top-level statements in `code`. */
+export const Compiled = v.object({
+  code: v.string(),
+  script: v.string(),
+  statements: v.array(v.object({ from: number, to: number, line: number, assigns: v.boolean() })),
+  widgets: v.array(Widget),
+});
+export type Compiled = v.InferOutput<typeof Compiled>;
+
+/** One file's worth of a sound that a piece plays. Without `source`, Strudel does not know the name. */
+export const SoundUse = v.object({
+  name: text,
+  n: v.optional(number),
+  note: v.optional(number),
+  source: v.optional(v.object({ type: text, file: v.string() })),
+  tracks: v.array(text),
+});
+export type SoundUse = v.InferOutput<typeof SoundUse>;
+
+export const Cue = v.object({
+  output: v.picklist(["midi", "sc", "osc"]),
+  track: text,
+  target: v.nullable(text),
+  options: controls,
+  controls,
+  bar: number,
+  cps: number,
+  seconds: number,
+  at: v.optional(number),
+});
+export type Cue = v.InferOutput<typeof Cue>;
+
+export const Track = v.object({
+  name: text,
+  from: number,
+  to: number,
+  line: number,
+  muted: v.boolean(),
+  events: number,
+  /** It has events that need no file: a synth's, or ones that go to MIDI or SuperCollider. */
+  needsNoFile: v.boolean(),
+});
+export type Track = v.InferOutput<typeof Track>;
+
+/** An event of a trial, with the places in the code that made it. */
+export const Listed = v.object({
+  track: text,
+  begin: number,
+  end: number,
+  sound: v.optional(text),
+  note: v.optional(number),
+  places: v.array(v.tuple([number, number])),
+});
+export type Listed = v.InferOutput<typeof Listed>;
+
+export const Trial = v.variant("ok", [
+  v.object({ ok: v.literal(false), failure: Problem }),
+  v.object({
+    ok: v.literal(true),
+    compiled: Compiled,
+    cps: number,
+    bars: number,
+    evaluationSeconds: number,
+    meantSilent: v.boolean(),
+    problems: list(Problem, 100),
+    tracks: v.array(Track),
+    sounds: v.array(SoundUse),
+    cues: v.array(Cue),
+    grid: v.optional(v.string()),
+    events: v.array(Listed),
+  }),
+]);
+export type Trial = v.InferOutput<typeof Trial>;
+
+/** How the loading of one `SoundUse` went. */
+export const Loaded = v.object({
+  plays: v.boolean(),
+  says: v.optional(text),
+  nearest: v.optional(list(text, 20)),
+});
+export type Loaded = v.InferOutput<typeof Loaded>;
+
+export const Segment = v.object({
+  at: number,
+  bar: number,
+  cps: number,
+  slope: number,
+  beats_per_bar: number,
+});
+export type Segment = v.InferOutput<typeof Segment>;
+
+/** Sent at each change. `version` is 0 for an edit that the daemon has not numbered yet. */
+export const Playback = v.object({
+  audio: v.picklist(["running", "locked"]),
+  version: v.nullable(number),
+  waiting: v.nullable(v.object({ version: number, bar: number })),
+  epoch: number,
+});
+export type Playback = v.InferOutput<typeof Playback>;
+
+export const Anchor = v.object({
+  segments: list(Segment, 64),
+  epoch: number,
+  take: number,
+  peak: number,
+  late: number,
+});
+
+export const Pulse = v.object({
+  bar: v.nullable(number),
+  cps: number,
+  beats: number,
+  peak: number,
+  reduction: number,
+  levels: v.record(v.string(), number),
+});
+export type Pulse = v.InferOutput<typeof Pulse>;
+
+/** An event that is about to sound, with the places in the code that made it. */
+export const Note = v.object({
+  version: number,
+  begin: number,
+  end: number,
+  places: v.array(v.tuple([number, number])),
+});
+export type Note = v.InferOutput<typeof Note>;
+
+export const Fault = v.object({ version: number, problem: Problem, fatal: v.boolean() });
+export type Fault = v.InferOutput<typeof Fault>;
+
+export const Taken = v.object({ bar: number, seconds: number, playback: Playback });
+export type Taken = v.InferOutput<typeof Taken>;
+
+/** How a staged piece takes over. `join` is the transport's tempo, if that kept time with no page. */
+export type Take = {
+  version: number;
+  epoch: number;
+  every_bars: number;
+  from_bar: number;
+  glide_bars: number;
+  fade_bars: number;
+  beats_per_bar: number;
+  join?: { segments: Segment[]; take: number } | null;
+};

@@ -1,0 +1,161 @@
+/** The stage frame: Strudel and its audio, in a sandbox that reaches only the daemon's samples. */
+import { getIsStarted, setCpsFunc, setIsStarted, setTime } from "@strudel/core";
+import { initAudio, setAudioContext } from "@strudel/webaudio";
+import { Peer, portFromPage, within } from "../common/peer";
+import type { Compiled, Problem, Segment, Take } from "../common/protocol";
+import { explain } from "../strudel/compile";
+import { installMirror } from "../strudel/mirror";
+import { DEFAULT_CPS, Piece } from "../strudel/piece";
+import { MOST_VOICES } from "../strudel/realm";
+import { installScope } from "../strudel/scope";
+import { announcer } from "./announcer";
+import { capture } from "./capture";
+import { Clocks } from "./clocks";
+import { load } from "./loader";
+import { Master } from "./master";
+import { Player } from "./player";
+import { spectrum } from "./spectrum";
+import type { Stage } from "./stage";
+import { Tempo } from "./tempo";
+import { Visuals } from "./visuals";
+
+const TICK_MILLISECONDS = 25;
+const TICKS = { pulse: 2, idlePulse: 8, outputStamp: 4, anchor: 20, daemonClock: 80 };
+/** How long a context that may play takes to start. One that waits for a click never does. */
+const AUDIO_START_MILLISECONDS = 3000;
+
+/** A hidden tab's own timers run once a second at best; a worker's are not held back. */
+function everyTick(work: (count: number) => void): void {
+  const source = `onmessage = () => setTimeout(() => postMessage(0), ${TICK_MILLISECONDS})`;
+  const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+  let count = 0;
+  worker.onmessage = () => {
+    worker.postMessage(0);
+    work(count++);
+  };
+  worker.postMessage(0);
+}
+
+async function main(): Promise<void> {
+  const arriving = portFromPage();
+  // The CSP does not cover WebRTC.
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
+  installMirror(new URL("samples/", location.href).href);
+  const context: AudioContext = setAudioContext(new AudioContext());
+  const [master] = await Promise.all([Master.on(context), initAudio({ maxPolyphony: MOST_VOICES })]);
+  const clocks = new Clocks(context, () => page.request("time"));
+  const visuals = new Visuals(
+    () => player.bar ?? 0,
+    (id, image) => page.notify("picture", { id, image }),
+  );
+  let reported = "";
+  const anchor = () => {
+    const segments = (context.state === "running" && player.tempo?.shifted(clocks.offset).segments) || [];
+    page.notify("anchor", {
+      segments,
+      epoch: player.epoch,
+      take: player.take,
+      peak: master.takePeak(),
+      late: player.lateEvents,
+    });
+  };
+  const reportPlayback = () => {
+    if (reported === JSON.stringify(player.playback)) return;
+    reported = JSON.stringify(player.playback);
+    page.notify("playback", player.playback);
+  };
+  const player: Player = new Player(master, clocks, {
+    changed() {
+      anchor();
+      reportPlayback();
+      setIsStarted(player.tempo);
+      visuals.follow(player.heard?.piece);
+    },
+    cues: (cues) => page.notify("cues", { cues, epoch: player.epoch }),
+    notes: (notes) => page.notify("notes", notes),
+    fault: (fault) => page.notify("fault", fault),
+  });
+  const cps = () => player.tempo?.cpsAt(context.currentTime) ?? DEFAULT_CPS;
+  setTime(() => player.bar ?? 0);
+  setCpsFunc(cps);
+  await installScope();
+
+  async function unlock(): Promise<void> {
+    await within(context.state === "running" ? AUDIO_START_MILLISECONDS : 300, context.resume());
+    for (
+      let waited = 0;
+      context.state === "running" && !context.currentTime && waited < AUDIO_START_MILLISECONDS;
+      waited += 10
+    ) {
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
+    reportPlayback();
+  }
+
+  const stage: Stage = { context, master, player, clocks, notify: (...notice) => page.notify(...notice) };
+  let staged: Piece | undefined;
+  const page: Peer = Peer.over(await arriving, {
+    ...announcer(stage),
+    ...capture(stage),
+    ...spectrum(stage),
+    load,
+    unlock,
+    async stage({
+      compiled,
+      seconds,
+    }: {
+      compiled: Compiled;
+      seconds: number;
+    }): Promise<{ failure?: Problem }> {
+      staged?.retire();
+      staged = undefined;
+      // A slow evaluation would outlast the look-ahead, so the music is scheduled past it first.
+      if (seconds > 0.04) player.tick(Math.min(2 * seconds, 3));
+      try {
+        staged = await Piece.evaluate(compiled);
+        return {};
+      } catch (error) {
+        return { failure: explain(error, compiled) };
+      }
+    },
+    take(take: Take) {
+      const piece = staged;
+      staged = undefined;
+      if (!piece) throw new Error("The page was reloaded during the change. Try again.");
+      return player.play(piece, take);
+    },
+    stop: ({ epoch }) => player.stop(epoch),
+    renumber: ({ version }) => player.renumber(version),
+    volume: ({ db }) => master.setVolume(db),
+    slide: ({ id, value }) => void player.heard?.piece.sliders.set(id, value),
+    follow: ({ segments }: { segments: Segment[] | null }) =>
+      player.follow(segments ? Tempo.of(segments).shifted(-clocks.offset) : undefined),
+    async linked() {
+      await clocks.measureDaemon(5);
+      anchor();
+    },
+  });
+  context.onstatechange = anchor;
+  await unlock();
+  page.notify("ready");
+
+  everyTick((count) => {
+    if (count % TICKS.outputStamp === 0) clocks.measureOutput();
+    player.tick();
+    reportPlayback();
+    const playing = getIsStarted();
+    if (playing && count % TICKS.anchor === 0) anchor();
+    if (playing && count % TICKS.daemonClock === 0) clocks.measureDaemon(1);
+    if (count % (playing || master.meter.peak ? TICKS.pulse : TICKS.idlePulse)) return;
+    page.notify("pulse", {
+      bar: player.bar ?? null,
+      cps: cps(),
+      beats: player.tempo?.segmentAt(context.currentTime).beats_per_bar ?? 4,
+      peak: master.meter.peak,
+      reduction: master.meter.gain,
+      levels: master.levels(),
+    });
+  });
+}
+
+main();

@@ -1,0 +1,365 @@
+/**
+ * The scheduler. Time up to `frontier` is handed to the audio clock and cannot change; versions take over
+ * at or after it, each for an exact span of bars, so no event is lost or doubled.
+ */
+import { Fraction, reset_state } from "@strudel/core";
+import type { Cue, Fault, Note, Playback, Problem, Take, Taken } from "../common/protocol";
+import { explain } from "../strudel/compile";
+import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
+import { cuesOf } from "../strudel/outputs";
+import { DEFAULT_CPS, type Piece, placesOf } from "../strudel/piece";
+import type { Clocks } from "./clocks";
+import { Deck } from "./deck";
+import type { Master } from "./master";
+import { Tempo } from "./tempo";
+import { sound } from "./voice";
+
+/** One tick more than the 200 ms that the main thread may stall without losing an event. */
+const LOOKAHEAD_SECONDS = 0.225;
+const FIRST_EVENT_SECONDS = 0.07;
+/** Every query has a fixed cost, so a heavy piece is queried less often, in longer slices. */
+const [SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS] = [0.05, 0.4];
+/** The frontier moves in steps that floats and Strudel's fractions both hold exactly. */
+const STEPS_A_BAR = 4096;
+const MOST_RINGING_DECKS = 16;
+/** A follower bends its tempo by at most this share, and closes a gap in about a second. */
+const MOST_BEND = 0.1;
+
+type Turn = {
+  piece: Piece;
+  take: Take;
+  deck: Deck;
+  from: number;
+  until: number;
+  /** Outside instruments cannot crossfade, so they change over at the line. */
+  cuesUntil: number;
+  begun: boolean;
+  told: Set<string>;
+};
+
+export type Reports = {
+  changed(): void;
+  cues(cues: Cue[]): void;
+  notes(notes: Note[]): void;
+  fault(fault: Fault): void;
+};
+
+const exact = (bar: number) => Fraction(Math.round(bar * STEPS_A_BAR)).div(STEPS_A_BAR);
+const stepUp = (bar: number) => Math.ceil(bar * STEPS_A_BAR) / STEPS_A_BAR;
+
+export class Player {
+  tempo?: Tempo;
+  epoch = 0;
+  /** Names this run of the bar count. */
+  take = 0;
+  lateEvents = 0;
+  /** The turn that is heard now. */
+  heard?: Turn;
+  private turns: Turn[] = [];
+  private lastGood: Turn[] = [];
+  private ringing: Deck[] = [];
+  /** The tempo as it would be if the waiting change were dropped. */
+  private settledTempo?: Tempo;
+  private leader?: Tempo;
+  private frontier = 0;
+  private sliceSeconds = SHORTEST_SLICE_SECONDS;
+
+  constructor(
+    private master: Master,
+    private clocks: Clocks,
+    private reports: Reports,
+  ) {}
+
+  private get now(): number {
+    return this.master.context.currentTime;
+  }
+
+  private get audioRuns(): boolean {
+    return this.master.context.state === "running" && this.now > 0;
+  }
+
+  get bar(): number | undefined {
+    return this.tempo?.barAt(this.now - ((this.master.context as AudioContext).outputLatency || 0));
+  }
+
+  get playback(): Playback {
+    const next = this.turns.at(-1);
+    return {
+      audio: this.audioRuns ? "running" : "locked",
+      version: this.heard?.take.version ?? null,
+      waiting: next && next !== this.heard ? { version: next.take.version, bar: next.from } : null,
+      epoch: this.epoch,
+    };
+  }
+
+  play(piece: Piece, take: Take): Taken {
+    if (take.epoch < this.epoch) throw new Error("A stop came first, so the change was dropped.");
+    this.epoch = take.epoch;
+    const turn = this.enqueue(piece, take);
+    const atOnce = !(take.every_bars || take.from_bar);
+    if (this.tempo && atOnce) this.begin(turn, this.tempo);
+    if (this.tempo ? atOnce : !(take.join || this.leader)) this.heard = turn;
+    this.tick();
+    this.reports.changed();
+    const seconds = this.tempo ? Math.max(this.tempo.timeAt(turn.from) - this.now, 0) : 0;
+    return { bar: turn.from, seconds, playback: this.playback };
+  }
+
+  stop(epoch: number): void {
+    this.epoch = Math.max(this.epoch, epoch);
+    for (const { deck, piece } of [...this.turns, ...this.lastGood]) {
+      deck.cut();
+      piece.retire();
+    }
+    for (const deck of this.ringing) deck.cut();
+    [this.turns, this.lastGood, this.ringing] = [[], [], []];
+    this.tempo = this.settledTempo = this.heard = undefined;
+    this.master.keepTaps([]);
+    reset_state();
+    this.reports.changed();
+  }
+
+  /** Gives the daemon's number to an edit that was played while it was away. */
+  renumber(version: number): void {
+    for (const { take } of this.turns) take.version ||= version;
+    this.reports.changed();
+  }
+
+  /** `leader` is on the audio clock. Without one, the code's own tempo holds again. */
+  follow(leader: Tempo | undefined): void {
+    const wasLed = this.leader;
+    this.leader = leader;
+    const last = this.turns.at(-1);
+    if (!this.tempo || !last || !(leader || wasLed)) return;
+    let cps = last.piece.cps ?? DEFAULT_CPS;
+    if (leader) {
+      const at = this.tempo.timeAt(this.frontier);
+      const behind = leader.barAt(at) - this.frontier;
+      const bend = Math.max(
+        Math.min((behind - Math.round(behind)) / leader.cpsAt(at), MOST_BEND),
+        -MOST_BEND,
+      );
+      cps = leader.cpsAt(at) * (1 + bend);
+    }
+    this.tempo = this.settledTempo = this.tempo.changed(this.frontier, cps, 0, last.take.beats_per_bar);
+    this.reports.changed();
+  }
+
+  /** `extraSeconds` schedules further ahead than usual, before work that will hold the thread. */
+  tick(extraSeconds = 0): void {
+    this.ringing = this.ringing.filter((deck, index) => {
+      const keep = index >= this.ringing.length - MOST_RINGING_DECKS && !deck.hasRungOut();
+      if (!keep) deck.cut();
+      return keep;
+    });
+    if (!this.turns.length || !this.audioRuns) return;
+    if (!this.tempo) this.start();
+    if (this.tempo && this.tempo.timeAt(this.frontier) < this.now + LOOKAHEAD_SECONDS + extraSeconds) {
+      const began = performance.now();
+      this.scheduleUntil(this.now + LOOKAHEAD_SECONDS + extraSeconds + this.sliceSeconds);
+      const wanted = Math.min(
+        Math.max((performance.now() - began) / 250, SHORTEST_SLICE_SECONDS),
+        LONGEST_SLICE_SECONDS,
+      );
+      this.sliceSeconds += (wanted - this.sliceSeconds) / 8;
+    }
+    this.moveOn();
+  }
+
+  private enqueue(piece: Piece, take: Take): Turn {
+    // The latest waiting change wins.
+    for (const dropped of this.turns.filter((turn) => !turn.begun)) {
+      dropped.deck.cut();
+      dropped.piece.retire();
+    }
+    this.turns = this.turns.filter((turn) => turn.begun);
+    if (!this.heard?.begun) this.heard = undefined;
+    const from = this.tempo ? this.lineFor(take) : 0;
+    const forever = Number.POSITIVE_INFINITY;
+    const turn = {
+      piece,
+      take,
+      deck: new Deck(this.master),
+      from,
+      until: forever,
+      cuesUntil: forever,
+      begun: false,
+      told: new Set<string>(),
+    };
+    this.turns.push(turn);
+    this.tempo = this.settledTempo && this.tempoWith(this.settledTempo, turn);
+    return turn;
+  }
+
+  private lineFor({ every_bars, from_bar }: Take): number {
+    const earliest = Math.max(this.frontier, stepUp(from_bar));
+    return every_bars ? Math.ceil(earliest / every_bars) * every_bars : earliest;
+  }
+
+  private tempoWith(tempo: Tempo, { piece, take, from }: Turn): Tempo {
+    const cps = piece.cps ?? DEFAULT_CPS;
+    // An edit during a ramp to this very tempo leaves the ramp alone.
+    const same = Math.abs(tempo.last.cps - cps) < 1e-9 && tempo.last.beats_per_bar === take.beats_per_bar;
+    return same || this.leader ? tempo : tempo.changed(from, cps, take.glide_bars, take.beats_per_bar);
+  }
+
+  private start(): void {
+    const [turn] = this.turns as [Turn];
+    const { join, beats_per_bar } = turn.take;
+    const cps = turn.piece.cps ?? DEFAULT_CPS;
+    // The first query is the slowest, and shows how much time the first events will need.
+    const began = performance.now();
+    this.query(turn, 0, stepUp(cps * LOOKAHEAD_SECONDS), cps, false);
+    if (this.turns[0] !== turn) return;
+    const soonest = this.now + FIRST_EVENT_SECONDS + (performance.now() - began) / 500;
+    let tempo = Tempo.steady(soonest, 0, cps, beats_per_bar);
+    if (join) {
+      tempo = Tempo.of(join.segments).shifted(-this.clocks.offset);
+      turn.from = Math.max(Math.ceil(tempo.barAt(soonest)), 0);
+    } else if (this.leader) {
+      const line = this.leader.timeAt(Math.ceil(this.leader.barAt(soonest)));
+      tempo = Tempo.steady(line, 0, this.leader.cpsAt(line), beats_per_bar);
+    }
+    this.take = join?.take ?? Date.now();
+    this.frontier = turn.from;
+    this.tempo = this.settledTempo = this.tempoWith(tempo, turn);
+    this.reports.changed();
+  }
+
+  private scheduleUntil(time: number): void {
+    if (!this.tempo) return;
+    // After a long stall or a sleep, what is overdue is dropped unseen.
+    const begin = Math.max(this.frontier, stepUp(this.tempo.barAt(this.now - 2)));
+    const end = stepUp(this.tempo.barAt(time));
+    const next = this.turns.find((turn) => !turn.begun && turn.from < end);
+    if (next) this.begin(next, this.tempo);
+    const [cues, notes]: [Cue[], Note[]] = [[], []];
+    this.frontier = begin;
+    // A fallback adds a turn while this loop runs, and it plays the rest of the slice.
+    for (const turn of this.turns) {
+      const [from, until] = [Math.max(begin, turn.from), Math.min(end, turn.until)];
+      if (turn.begun && from < until) this.schedule(turn, from, until, cues, notes);
+    }
+    this.frontier = end;
+    if (!this.tempo) return;
+    if (cues.length) this.reports.cues(cues.sort((a, b) => a.bar - b.bar));
+    if (notes.length) this.reports.notes(notes);
+  }
+
+  /** The turn reaches the frontier, so from here on it is certain. */
+  private begin(turn: Turn, tempo: Tempo): void {
+    const { from, take, deck } = turn;
+    const at = Math.max(tempo.timeAt(from), this.now);
+    const fadeSeconds = tempo.timeAt(from + take.fade_bars) - tempo.timeAt(from);
+    const previous = this.turns.find((other) => other.begun && other.until === Number.POSITIVE_INFINITY);
+    if (previous) {
+      previous.until = stepUp(from + take.fade_bars);
+      previous.cuesUntil = from;
+      if (take.fade_bars) previous.deck.fadeOut(at, fadeSeconds);
+      this.lastGood = [...this.lastGood.slice(-2), previous];
+    }
+    if (take.fade_bars) deck.fadeIn(at, fadeSeconds);
+    turn.begun = true;
+    this.settledTempo = tempo;
+  }
+
+  private query(turn: Turn, from: number, until: number, cps: number, live: boolean): Loose[] {
+    try {
+      const haps = turn.piece.query(exact(from), exact(until), cps, live);
+      if (haps.length > MOST_EVENTS_A_CYCLE * Math.ceil(until - from)) throw new Error(TOO_DENSE);
+      return haps;
+    } catch (error) {
+      this.fallBack(turn, from, explain(error, turn.piece.compiled));
+      return [];
+    }
+  }
+
+  private schedule(turn: Turn, from: number, until: number, cues: Cue[], notes: Note[]): void {
+    const { tempo } = this;
+    if (!tempo) return;
+    const haps = this.query(turn, from, until, tempo.cpsAt(tempo.timeAt(from)), true);
+    const { offset } = this.clocks;
+    turn.piece.inside(() => {
+      for (const hap of haps) {
+        const [begin, end] = [hap.whole.begin.valueOf(), hap.endClipped.valueOf()];
+        const at = tempo.timeAt(begin);
+        if (at < this.now) {
+          this.lateEvents++;
+          continue;
+        }
+        const timing = { at, seconds: tempo.timeAt(end) - at, cps: tempo.cpsAt(at) };
+        const trouble = (message?: string) =>
+          message && this.tell(turn, { message, track: hap.context.track });
+        if (!hap.context.routes) sound(turn.piece, turn.deck, hap, timing).then(trouble);
+        else if (begin < turn.cuesUntil) {
+          try {
+            cues.push(...cuesOf(hap, timing.cps, timing.seconds).map((cue) => ({ ...cue, at: at + offset })));
+          } catch (error) {
+            trouble(explain(error).message);
+          }
+        }
+        const places = placesOf(hap);
+        if (places.length && notes.length < 256)
+          notes.push({ version: turn.take.version, begin, end, places });
+      }
+    });
+  }
+
+  /** Something that costs single events, said once. */
+  private tell(turn: Turn, problem: Problem): void {
+    if (turn.told.has(problem.message) || turn.told.size >= 10) return;
+    turn.told.add(problem.message);
+    this.reports.fault({ version: turn.take.version, problem, fatal: false });
+  }
+
+  private fallBack(broken: Turn, bar: number, problem: Problem): void {
+    const wasFadingOut = broken.until !== Number.POSITIVE_INFINITY;
+    broken.until = bar;
+    this.lastGood = this.lastGood.filter((turn) => turn.piece !== broken.piece);
+    if (wasFadingOut) return;
+    const good = this.lastGood.pop();
+    const waiting = this.turns.find((turn) => !turn.begun && turn !== broken);
+    this.reports.fault({ version: broken.take.version, problem, fatal: true });
+    if (good && this.settledTempo) {
+      good.until = Math.min(good.until, bar);
+      const take = { ...good.take, glide_bars: 0, fade_bars: 0 };
+      const forever = Number.POSITIVE_INFINITY;
+      const turn = {
+        ...good,
+        take,
+        deck: new Deck(this.master),
+        from: bar,
+        until: forever,
+        cuesUntil: forever,
+      };
+      this.turns.splice(this.turns.indexOf(broken) + 1, 0, turn);
+      this.settledTempo = this.tempoWith(this.settledTempo, turn);
+      this.tempo = waiting ? this.tempoWith(this.settledTempo, waiting) : this.settledTempo;
+      this.heard = turn;
+      this.reports.changed();
+    } else if (!waiting) this.stop(this.epoch);
+  }
+
+  /** Notes which version is heard by now, and lets those that are over ring out. */
+  private moveOn(): void {
+    const { bar, heard } = this;
+    if (bar === undefined) return;
+    const reached = this.turns.findLast((turn) => turn === heard || (turn.begun && turn.from <= bar));
+    if (reached && reached !== heard) {
+      this.heard = reached;
+      this.reports.changed();
+    }
+    const over = this.turns.filter((turn) => turn.until <= this.frontier && turn !== this.heard);
+    this.turns = this.turns.filter((turn) => !over.includes(turn));
+    for (const { deck, piece } of over) {
+      this.ringing.push(deck);
+      if (!this.turns.some((turn) => turn.piece === piece)) piece.retire();
+      this.master.keepTaps([
+        "all",
+        ...this.turns.flatMap((turn) => turn.piece.tracks.map(({ name }) => name)),
+      ]);
+    }
+    this.tempo = this.tempo?.since(this.now - 1);
+    this.settledTempo = this.settledTempo?.since(this.now - 1);
+  }
+}

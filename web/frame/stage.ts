@@ -1,0 +1,12 @@
+import type { Clocks } from "./clocks";
+import type { Master } from "./master";
+import type { Player } from "./player";
+
+/** What the parts of the frame besides the music work with. `notify` goes to the page's `stageHandlers`. */
+export type Stage = {
+  context: AudioContext;
+  master: Master;
+  player: Player;
+  clocks: Clocks;
+  notify(method: string, params?: unknown): void;
+};

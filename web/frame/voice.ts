@@ -1,0 +1,34 @@
+/** Sounds one event in the page. */
+import { messageOf } from "../common/peer";
+import type { Piece } from "../strudel/piece";
+import { soundName, soundUses } from "../strudel/sounds";
+import type { Deck } from "./deck";
+import { isReady, loadLate } from "./loader";
+
+export type Timing = { at: number; seconds: number; cps: number };
+
+/** Call inside `piece`. It resolves to what kept the event from sounding, if anything did. */
+export async function sound(
+  piece: Piece,
+  deck: Deck,
+  hap: Loose,
+  { at, seconds, cps }: Timing,
+): Promise<string | undefined> {
+  try {
+    const { onTrigger, dominantTrigger, track = "all" } = hap.context;
+    onTrigger?.(hap, at, cps, at);
+    if (dominantTrigger) return undefined;
+    hap.ensureObjectValue();
+    const name = soundName(piece, hap.value);
+    const absent = name && soundUses(name, hap.value).find((use) => use && !isReady(use));
+    if (absent) {
+      const loaded = await loadLate(absent);
+      return loaded && !loaded.plays ? loaded.says : undefined;
+    }
+    const value = name ? { ...hap.value, s: name, bank: undefined } : { ...hap.value };
+    await deck.play(track, value, at, seconds, cps, hap.whole.begin.valueOf());
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

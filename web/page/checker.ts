@@ -1,0 +1,113 @@
+/** Runs trials in the backstage's workers, and ends one that runs away. A warm spare is always there. */
+import * as v from "valibot";
+import type { Order } from "../checker/trial";
+import { Peer, within } from "../common/peer";
+import { Trial } from "../common/protocol";
+import { openSandbox } from "./sandbox";
+
+const WORKERS = 2;
+/** How long code may run without getting a statement, a track or a bar further. Parsing takes more. */
+const STUCK_MILLISECONDS = 1400;
+const PARSING_MILLISECONDS_A_KILOBYTE = 60;
+const LONGEST_TRIAL_MILLISECONDS = 25_000;
+const START_MILLISECONDS = 15_000;
+
+type Worker = {
+  id: number;
+  peer: Peer;
+  ready: Promise<true>;
+  isReady: boolean;
+  onStep?: (line: unknown) => void;
+};
+
+class Backstage {
+  private sandbox = openSandbox("backstage", "checker");
+  private nextId = 0;
+  idle = Array.from({ length: WORKERS }, () => this.spawn());
+
+  spawn(): Worker {
+    const { port1, port2 } = new MessageChannel();
+    const ready = Promise.withResolvers<true>();
+    const handlers = {
+      ready() {
+        worker.isReady = true;
+        ready.resolve(true);
+      },
+      step: (line: unknown) => worker.onStep?.(line),
+    };
+    const worker: Worker = {
+      id: this.nextId++,
+      peer: Peer.over(port1, handlers),
+      ready: ready.promise,
+      isReady: false,
+    };
+    this.sandbox.then(({ port }) => port.postMessage(worker.id, [port2]));
+    return worker;
+  }
+
+  take(): Worker {
+    const index = this.idle.findIndex((worker) => worker.isReady);
+    return this.idle.splice(Math.max(index, 0), 1)[0] ?? this.spawn();
+  }
+
+  give(worker: Worker, healthy: boolean): void {
+    const kept = healthy && this.idle.length < WORKERS;
+    if (!kept) this.sandbox.then(({ port }) => port.postMessage(worker.id));
+    if (kept) this.idle.unshift(worker);
+    else if (this.idle.length < WORKERS) this.idle.push(this.spawn());
+  }
+
+  close(): void {
+    this.sandbox.then(({ element }) => element.remove());
+  }
+}
+
+let backstage: Backstage | undefined;
+
+export function warmUp(): Backstage {
+  backstage ??= new Backstage();
+  return backstage;
+}
+
+/** Undefined if the worker never began, which is not this code's doing. */
+async function attempt(order: Order, place: Backstage): Promise<Trial | undefined> {
+  const worker = place.take();
+  if (!(await within(START_MILLISECONDS, worker.ready))) return undefined;
+  const began = performance.now();
+  const stuck = Promise.withResolvers<undefined>();
+  let [steps, line] = [0, undefined as number | undefined];
+  const watch = (more: number) => setTimeout(() => stuck.resolve(undefined), STUCK_MILLISECONDS + more);
+  let timer = watch(0);
+  worker.onStep = (at) => {
+    if (typeof at === "number") line = at;
+    if (performance.now() - began > LONGEST_TRIAL_MILLISECONDS) return;
+    clearTimeout(timer);
+    timer = watch(steps++ ? 0 : (order.code.length / 1000) * PARSING_MILLISECONDS_A_KILOBYTE);
+  };
+  const answer = v.safeParse(
+    Trial,
+    await Promise.race([worker.peer.request("check", order).catch(() => ({})), stuck.promise]),
+  );
+  clearTimeout(timer);
+  place.give(worker, answer.success);
+  if (answer.success) return answer.output;
+  if (!steps) return undefined;
+  const fix = "Look for an endless loop, an await that never ends, or a huge repeat count.";
+  return { ok: false, failure: { message: "The code ran away, and its check was ended.", fix, line } };
+}
+
+export async function tryOut(order: Order): Promise<Trial> {
+  for (let tries = 0; tries < 2; tries++) {
+    const place = warmUp();
+    const outcome = await attempt(order, place);
+    if (outcome) return outcome;
+    place.close();
+    if (backstage === place) backstage = undefined;
+  }
+  throw new Error("The page could not start its checker. Reload the page, or restart_device page.");
+}
+
+/** Whether a trial now would still leave a warm worker for a real change. */
+export function hasSpare(): boolean {
+  return backstage?.idle.filter((worker) => worker.isReady).length === WORKERS;
+}

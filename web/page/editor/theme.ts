@@ -1,0 +1,36 @@
+import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { EditorView } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+
+const chrome = EditorView.theme(
+  {
+    "&": { height: "100%", color: "var(--text)", fontSize: "1.0625rem" },
+    "&.cm-focused": { outline: "none" },
+    ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
+    ".cm-content": { padding: "1.25rem 0" },
+    ".cm-gutters": { background: "transparent", border: "none", color: "var(--faint)", padding: "0 0.5rem" },
+    ".cm-cursor": { borderLeft: "2px solid var(--accent)" },
+    ".cm-activeLine": { background: "#ffffff06" },
+    ".cm-selectionBackground, &.cm-focused .cm-selectionBackground": { background: "#7fd1c733 !important" },
+    ".cm-placeholder": { color: "var(--faint)" },
+    ".lit": { background: "#7fd1c72e", boxShadow: "0 0 0 1px var(--accent)", borderRadius: "2px" },
+    ".failed-line": { background: "#f0718726" },
+    ".problem-line": { background: "#e8b5601a" },
+    ".inline-slider": { width: "5rem", marginRight: "0.4em", verticalAlign: "middle" },
+    ".inline-picture": { display: "block", maxWidth: "100%" },
+  },
+  { dark: true },
+);
+
+const colours = HighlightStyle.define([
+  { tag: tags.string, color: "#e6cf9a" },
+  { tag: tags.special(tags.string), color: "#e6cf9a" },
+  { tag: [tags.number, tags.bool], color: "#f0a48a" },
+  { tag: tags.labelName, color: "var(--accent)", fontWeight: "bold" },
+  { tag: [tags.function(tags.variableName), tags.function(tags.propertyName)], color: "#9db8e8" },
+  { tag: tags.keyword, color: "#c3a6e8" },
+  { tag: tags.comment, color: "var(--dim)" },
+  { tag: [tags.punctuation, tags.operator], color: "var(--dim)" },
+]);
+
+export const theme = [chrome, syntaxHighlighting(colours)];

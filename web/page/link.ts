@@ -1,0 +1,82 @@
+/** The live link to the daemon. It comes back by itself, however long the daemon is away. */
+import { type Handlers, type Packet, Peer } from "../common/peer";
+import { served, sign, token } from "./secrets";
+import { connection, displayed } from "./state";
+
+const RETRY_MILLISECONDS = 250;
+
+/** What the daemon may ask of the page. Each part of the page adds its own. */
+export const handlers: Handlers = {
+  ping() {},
+  display({ topic, data }) {
+    displayed(topic).value = data;
+  },
+};
+
+let daemon: Peer | undefined;
+
+export function notify(method: string, params?: unknown): void {
+  daemon?.notify(method, params);
+}
+
+export function request<Result = Loose>(method: string, params?: unknown): Promise<Result> {
+  return daemon?.request(method, params) ?? Promise.reject(new Error("The daemon is away."));
+}
+
+export type Answer<Data> = { data: Data & { error?: string }; text: string | null; failed: boolean };
+
+/** Calls one of the tools that name the page among their callers. */
+export function callTool<Data = Loose>(tool: string, values: object = {}): Promise<Answer<Data>> {
+  return request("call", { tool, arguments: values });
+}
+
+/** A `payload` of bytes, in the parameters or the result, travels after the JSON and a line feed. */
+function encode(packet: Packet): string | Blob {
+  const payload = (packet.params ?? packet.result)?.payload;
+  const json = JSON.stringify(packet, (_, value) => (payload && value === payload ? undefined : value));
+  return payload ? new Blob([json, "\n", payload]) : json;
+}
+
+function decode(data: string | ArrayBuffer): Packet {
+  if (typeof data === "string") return JSON.parse(data);
+  const end = new Uint8Array(data).indexOf(10);
+  const packet = JSON.parse(new TextDecoder().decode(data.slice(0, end)));
+  (packet.params ?? packet.result).payload = data.slice(end + 1);
+  return packet;
+}
+
+/** `greet` runs once both sides have proved that they hold the token. */
+export function connect(greet: () => void): void {
+  if (!token) {
+    connection.value = "refused";
+    return;
+  }
+  const socket = new WebSocket(`ws://${served("link")}/`);
+  socket.binaryType = "arraybuffer";
+  const challenge = crypto.randomUUID();
+  const peer = new Peer((packet) => socket.send(encode(packet)), handlers);
+  socket.onopen = () => socket.send(JSON.stringify({ challenge }));
+  socket.onmessage = async (first) => {
+    socket.onmessage = null;
+    // Whoever holds the port while the daemon is away must learn nothing, and be obeyed in nothing.
+    const offer = JSON.parse(first.data);
+    if (offer.proof !== (await sign(`daemon ${served("link")} ${challenge}`))) {
+      connection.value = "refused";
+      socket.close();
+      return;
+    }
+    socket.send(JSON.stringify({ proof: await sign(`page ${served("link")} ${offer.challenge}`) }));
+    socket.onmessage = ({ data }) => peer.receive(decode(data));
+    daemon = peer;
+    greet();
+  };
+  socket.onclose = () => {
+    peer.close("The daemon went away.");
+    daemon = undefined;
+    if (connection.value !== "refused") connection.value = "connecting";
+    setTimeout(
+      () => connect(greet),
+      connection.value === "refused" ? 20 * RETRY_MILLISECONDS : RETRY_MILLISECONDS,
+    );
+  };
+}

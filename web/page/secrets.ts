@@ -1,0 +1,27 @@
+/** The token, which only this outer page ever holds. It is never sent: each side proves that it has it. */
+
+const fromAddress = new URLSearchParams(location.hash.slice(1)).get("token");
+if (fromAddress) sessionStorage.setItem("token", fromAddress);
+history.replaceState(null, "", location.pathname);
+// Pasting the address into a tab that already shows the page changes only the fragment.
+addEventListener("hashchange", () => location.reload());
+
+export const token = sessionStorage.getItem("token");
+
+export async function sign(text: string): Promise<string> {
+  const bytes = (of: string) => new TextEncoder().encode(of);
+  const key = await crypto.subtle.importKey(
+    "raw",
+    bytes(token ?? "none"),
+    { name: "HMAC", hash: "SHA-256" },
+    false,
+    ["sign"],
+  );
+  const signature = new Uint8Array(await crypto.subtle.sign("HMAC", key, bytes(text)));
+  return Array.from(signature, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** What the daemon wrote into the page when it served it. */
+export function served(name: "link" | "stage" | "backstage" | "build"): string {
+  return document.body.dataset[name] ?? "";
+}

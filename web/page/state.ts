@@ -1,0 +1,60 @@
+/** What the page knows, for the views to show. */
+import { type Signal, signal } from "@preact/signals";
+import type { Note, Playback, Problem, Pulse, Track, Widget } from "../common/protocol";
+
+/** `standby` is linked while another tab plays; `refused` has no valid token. */
+export const connection = signal<"connecting" | "active" | "standby" | "refused">("connecting");
+
+export const SILENT: Playback = { audio: "running", version: null, waiting: null, epoch: 0 };
+export const playback = signal<Playback>(SILENT);
+
+export const pulse = signal<Pulse & { at: number }>({
+  bar: null,
+  cps: 0.5,
+  beats: 4,
+  peak: 0,
+  reduction: 1,
+  levels: {},
+  at: 0,
+});
+
+/** The bar that is heard at this instant, between two pulses. */
+export function barNow(): number | null {
+  const { bar, cps, at } = pulse.peek();
+  return bar === null ? null : bar + Math.min((performance.now() - at) / 1000, 0.5) * cps;
+}
+
+/** The latest version that the stage took, with what the check found in it. */
+export type Taken = {
+  version: number;
+  code: string;
+  widgets: Widget[];
+  tracks: Track[];
+  problems: Problem[];
+};
+export const taken = signal<Taken | null>(null);
+
+/** A failed change, or a fault while playing. The next change that works clears it. */
+export const failure = signal<(Problem & { title: string }) | null>(null);
+
+/** Events that are sounding or about to. Not a signal, as the editor reads it with every frame. */
+export const upcoming: { notes: Note[] } = { notes: [] };
+
+const topics = new Map<string, Signal<Loose>>();
+
+/** What the daemon's actors last published under a topic with `Display`. */
+export function displayed<Data>(topic: string): Signal<Data | undefined> {
+  const known = topics.get(topic) ?? signal(undefined);
+  topics.set(topic, known);
+  return known;
+}
+
+/** The version that edits start from: the waiting one, or else the one that plays or played last. */
+export type Head = {
+  version: number | null;
+  code: string;
+  label: string | null;
+  origin: string | null;
+  beats_per_bar: number;
+};
+export const head = displayed<Head>("piece");

@@ -1,0 +1,193 @@
+/** One evaluated piece: its tracks, tempo and pattern. Evaluating one changes nothing else. */
+import { isPattern, Pattern, State, silence, stack, TimeSpan } from "@strudel/core";
+import type { Compiled, Problem } from "../common/protocol";
+import { Failure, SCRIPT_NAME, STATEMENT } from "./compile";
+import { budgeted } from "./limits";
+import { evaluateInside, inside, Overlay } from "./realm";
+
+export const DEFAULT_CPS = 0.5;
+
+export type Source = { name: string; pattern: Loose; muted: boolean; from: number; to: number; line: number };
+export type Drawing = { pattern: Loose; paint: Loose; lookbehind: number; lookahead: number };
+
+/** The piece that Strudel's functions are acting for, and the track that is being queried. */
+export const active: { piece?: Piece; track?: Source; onLine?: (line: number) => void } = {};
+
+export class Piece {
+  readonly overlay = new Overlay();
+  pattern: Loose = silence;
+  cps?: number;
+  tracks: Source[] = [];
+  problems: Problem[] = [];
+  eachTransform?: (pattern: Loose) => Loose;
+  allTransforms: ((pattern: Loose) => Loose)[] = [];
+  sliders = new Map<string, number>();
+  drawings = new Map<unknown, Drawing>();
+  canvases = new Map<string, HTMLCanvasElement>();
+  soundAliases = new Map<string, string>();
+  private statement = 0;
+  private tracksBeforeStatement = 0;
+  private bare: Source[] = [];
+  private timers: (() => void)[] = [];
+  private lastValue: unknown = silence;
+
+  private constructor(readonly compiled: Compiled) {}
+
+  static async evaluate(compiled: Compiled): Promise<Piece> {
+    const piece = new Piece(compiled);
+    try {
+      await evaluateInside(piece.overlay, () => piece.run());
+    } catch (error) {
+      piece.retire();
+      throw error;
+    }
+    return piece;
+  }
+
+  /** Where the statement that is being evaluated stands. */
+  get place(): { from: number; to: number; line: number } {
+    const { from = 0, to = 0, line = 1 } = this.compiled.statements[this.statement] ?? {};
+    return { from, to, line };
+  }
+
+  addTrack(label: string, pattern: Loose): Loose {
+    const muted = label.startsWith("_") || label.endsWith("_");
+    const anonymous = this.tracks.filter((track) => track.name.includes("$")).length;
+    const name = label.includes("$") ? `${label}${anonymous}` : label;
+    const twin = this.tracks.find((track) => track.name === name && !track.muted);
+    if (twin) {
+      twin.muted = true;
+      const message = `Two tracks are labelled ${name}, so the one on line ${twin.line} does not play.`;
+      this.problems.push({
+        message,
+        fix: "Give each its own label, or use $: for both.",
+        track: name,
+        line: twin.line,
+      });
+    }
+    this.tracks.push({ name, pattern, muted, ...this.place });
+    return muted ? silence : pattern;
+  }
+
+  /** Throws where `queryArc` would swallow the error. `live` lets stateful patterns move on. */
+  query(begin: Loose, end: Loose, cps: number, live = false): Loose[] {
+    const state = new State(new TimeSpan(begin, end), { _cps: cps, ...(live && { cyclist: "cyclist" }) });
+    return this.inside(() =>
+      budgeted(() => this.pattern.query(state).filter((hap: Loose) => hap.hasOnset())),
+    );
+  }
+
+  inside<Result>(work: () => Result): Result {
+    const outer = active.piece;
+    active.piece = this;
+    try {
+      return inside(this.overlay, work);
+    } finally {
+      active.piece = outer;
+    }
+  }
+
+  retire(): void {
+    for (const cancel of this.timers.splice(0)) cancel();
+  }
+
+  private async run(): Promise<void> {
+    active.piece = this;
+    active.onLine?.(this.place.line);
+    const locals = { [STATEMENT]: this.noteStatement, ...this.ownTimers() };
+    const source = `(async (${Object.keys(locals)}) => { "use strict";\n${this.compiled.script}\n})`;
+    // biome-ignore lint/security/noGlobalEval: running pattern code is the point, and this is its sandbox
+    await globalThis.eval(`${source}\n//# sourceURL=${SCRIPT_NAME}`)(...Object.values(locals));
+    this.statement = this.compiled.statements.length - 1;
+    this.chooseTracks();
+    const each = this.eachTransform ?? ((pattern) => pattern);
+    const playing = this.tracks.filter((track) => !track.muted).map((track) => tagged(track, each));
+    this.pattern = this.allTransforms.reduce((pattern, transform) => transform(pattern), stack(...playing));
+    if (!isPattern(this.pattern))
+      throw new Failure({ message: "The function given to all() returned no pattern." });
+  }
+
+  private noteStatement = (index: number, value: unknown): void => {
+    const madeTrack = this.tracks.length > this.tracksBeforeStatement;
+    if (isPattern(value) && value !== silence && !madeTrack && !this.compiled.statements[index]?.assigns) {
+      this.bare.push({ name: "main", pattern: value, muted: false, ...this.place });
+    }
+    this.lastValue = value;
+    this.tracksBeforeStatement = this.tracks.length;
+    this.statement = index + 1;
+    active.onLine?.(this.place.line);
+  };
+
+  /** Timers that the code sets end with it. */
+  private ownTimers(): Record<string, unknown> {
+    const owned =
+      (start: Loose, cancel: (id: number) => void) =>
+      (callback: Loose, ...rest: unknown[]) => {
+        const id = start((...values: unknown[]) => this.inside(() => callback(...values)), ...rest);
+        this.timers.push(() => cancel(id));
+        return id;
+      };
+    return {
+      setTimeout: owned(setTimeout, clearTimeout),
+      setInterval: owned(setInterval, clearInterval),
+      requestAnimationFrame: owned(requestAnimationFrame, cancelAnimationFrame),
+    };
+  }
+
+  /** Strudel's rules for what plays, each with a word about what they silence. */
+  private chooseTracks(): void {
+    const labelled = this.tracks.some((track) => !track.muted);
+    if (!labelled && isPattern(this.lastValue) && this.lastValue !== silence) {
+      if (this.bare.at(-1)?.pattern === this.lastValue) this.bare.pop();
+      this.tracks.push({ name: "main", pattern: this.lastValue, muted: false, ...this.place });
+    } else if (!this.tracks.length && !this.bare.length && !isPattern(this.lastValue)) {
+      const fix =
+        typeof this.lastValue === "function" ? "A call lacks its brackets or an argument." : undefined;
+      throw new Failure({
+        message: "The code does not end in a pattern, so nothing can sound.",
+        fix,
+        line: this.place.line,
+      });
+    }
+    const hushed = /^(hush\(\)|silence);?$/.test(this.compiled.code.slice(this.place.from, this.place.to));
+    for (const { line } of hushed && !labelled ? [] : this.bare) {
+      const why = labelled ? "beside labelled tracks" : "unless it is the last statement";
+      const message = `The pattern on line ${line} does not play: one with no label is dropped ${why}.`;
+      this.problems.push({ message, fix: "Put $: in front of every pattern that should play.", line });
+    }
+    const solos = this.tracks.filter(({ name, muted }) => !muted && /^S./.test(name));
+    const others = this.tracks.filter((track) => solos.length && !track.muted && !solos.includes(track));
+    for (const track of others) track.muted = true;
+    for (const { name, line } of solos.filter(({ name }) => others.length && /^S[a-z]/.test(name))) {
+      const message = `A label that starts with a capital S solos: ${name} silences ${others.map((track) => track.name).join(", ")}.`;
+      this.problems.push({
+        message,
+        fix: `Write ${name.toLowerCase()}:, or S_${name}: if the solo is meant.`,
+        track: name,
+        line,
+      });
+    }
+  }
+}
+
+/** Marks a track's events, errors and log lines as its own. */
+function tagged(track: Source, transform: (pattern: Loose) => Loose): Loose {
+  const pattern = transform(track.pattern.withState((state: Loose) => state.setControls({ id: track.name })));
+  return new Pattern((state: Loose) => {
+    active.track = track;
+    active.onLine?.(track.line);
+    try {
+      return pattern.query(state).map((hap: Loose) => hap.setContext({ ...hap.context, track: track.name }));
+    } catch (error) {
+      throw Object.assign(error instanceof Error ? error : new Error(String(error)), { track });
+    } finally {
+      active.track = undefined;
+    }
+  }, pattern._steps);
+}
+
+/** The places in the code that made an event. */
+export function placesOf(hap: Loose): [number, number][] {
+  const places = (hap.context.locations ?? []).map(({ start, end }: Loose) => [start, end]);
+  return places.filter((place: unknown[]) => place.every(Number.isFinite));
+}
