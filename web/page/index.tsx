@@ -11,6 +11,7 @@ import { connect, notify } from "./link";
 import { token } from "./secrets";
 import { playback } from "./state";
 import { Banners } from "./views/banners";
+import { RequestField } from "./views/request-field";
 import { Transport } from "./views/transport";
 
 function onKey(event: KeyboardEvent): void {
@@ -28,6 +29,7 @@ function Page() {
       <main ref={(element) => element?.append(view.dom)} />
       <Banners />
       <footer>
+        <RequestField id="request" placeholder="Ask for something: more cowbell" />
         <a href="/source.zip">Source</a>
         <a href="/notices.txt" target="_blank" rel="noreferrer">
           AGPL-3.0 and notices
