@@ -12,6 +12,8 @@ START_SECONDS = 25.0
 LONGEST_MESSAGE = 8 << 20
 # An optional first line on the socket, which tells the daemon who is there.
 HELLO = "backline/hello"
+# The daemon's answer, sent before it reads on. A connection that ends without it has run nothing.
+WELCOME = b'{"jsonrpc":"2.0","method":"backline/welcome"}\n'
 
 
 class Unreachable(Exception):

@@ -17,7 +17,7 @@ from backline.actors.runtime.messages import ClientLeft, News
 
 from . import VERSION
 from .clients import Client
-from .connection import HELLO, LONGEST_MESSAGE
+from .connection import HELLO, LONGEST_MESSAGE, WELCOME
 from .rig import Rig
 from .session import Session
 
@@ -113,6 +113,8 @@ async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
             rig.restart(client.python)
             return  # the shim sends its request again, to the new daemon
         client.hear(News("upgrade_waiting", UPGRADE_WAITING.format(new=client.version, old=VERSION)))
+    if first is None:
+        await stream.send_all(WELCOME)
     events = rig.supervisor.events
     rig.clients[client.id] = client
     try:

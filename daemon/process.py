@@ -107,6 +107,7 @@ def run(mode: str) -> None:
     listening.set_inheritable(False)
     with suppress(OSError):  # a full disk
         os.pwrite(lock, f"{os.getpid():<10}".encode(), 0)
+    faulthandler.enable()  # so that the SIGABRT of a watchdog shows where the loop was stuck
     faulthandler.register(signal.SIGUSR1)
 
     import trio

@@ -38,12 +38,16 @@ class Remote:
 
     @classmethod
     def started(cls) -> Self:
+        with suppress(ConnectionError):  # a daemon that is just dying still takes a connection
+            return cls(connect_or_start())
         return cls(connect_or_start())
 
     @classmethod
     def if_running(cls, patience: float = SILENCE_SECONDS) -> Self | None:
-        connection = connect_if_running()
-        return cls(connection, patience) if connection else None
+        with suppress(ConnectionError):
+            if connection := connect_if_running():
+                return cls(connection, patience)
+        return None
 
     def attempt(self, tool: str, arguments: Json) -> Answer:
         result = self._request("tools/call", name=tool, arguments=arguments, _meta={"progressToken": tool})

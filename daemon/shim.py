@@ -11,7 +11,7 @@ import sys
 import time
 
 from . import VERSION
-from .connection import HELLO, LONGEST_MESSAGE, Unreachable, connect_if_running, connect_or_start
+from .connection import HELLO, LONGEST_MESSAGE, WELCOME, Unreachable, connect_if_running, connect_or_start
 
 USAGE = """usage: backline-mcp [--tools a,b]
 
@@ -76,6 +76,7 @@ class Shim:
         # Only at first is it certain that this version is the one installed, and so fit to upgrade to.
         self.python: str | None = sys.executable
         self.has_called = False
+        self.welcomed = False
         self.daemon: socket.socket | None = None
         self.initialize: Message | None = None
         self.pending: dict[object, Message] = {}
@@ -150,7 +151,7 @@ class Shim:
         return True
 
     def greet(self, daemon: socket.socket) -> None:
-        self.daemon = daemon
+        self.daemon, self.welcomed = daemon, False
         daemon.setblocking(False)
         client = {**self.client, "python": self.python, "returning": self.has_called}
         self.python = None
@@ -177,6 +178,9 @@ class Shim:
             daemon.close()
             self.recover()
         for line in take_lines(self.from_daemon, received):
+            if line == WELCOME:
+                self.welcomed = True
+                continue
             message = decode(line)
             if "id" in message and "method" not in message:
                 request = self.forget(message["id"])
@@ -192,7 +196,7 @@ class Shim:
         self.from_daemon.clear()
         self.to_daemon.clear()
         for request in list(self.pending.values()):
-            if request["method"] == "tools/call" or request["id"] in self.resent:
+            if (request["method"] == "tools/call" and self.welcomed) or request["id"] in self.resent:
                 self.fail(request, INTERRUPTED)
         waiting = list(self.pending.values())
         if waiting and self.reconnect(waiting):

@@ -14,7 +14,7 @@ from backline.daemon.remote import Remote
 
 NOT_RUNNING = "The daemon is not running."
 NOT_RUNNING_CODE = 3  # as `systemctl status` has it
-QUIT_PATIENCE_SECONDS = 10
+QUIT_PATIENCE_SECONDS = 6
 STATE_COLOURS = {"running": "green", "waiting": "yellow", "restarting": "yellow", "failed": "red"}
 
 

@@ -155,7 +155,12 @@ class Home:
 
     def logs(self):
         path = self.path / "logs" / "backline.jsonl"
-        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+        entries = []
+        for file in sorted(path.parent.glob(f"{path.name}*"), reverse=True):
+            for line in file.read_bytes().splitlines():
+                with suppress(ValueError):  # still being written
+                    entries.append(json.loads(line))
+        return entries
 
     def daemon_pids(self):
         return [entry["pid"] for entry in self.logs() if entry["event"] == "daemon started"]
