@@ -1,45 +1,61 @@
 """Structured logs: JSON lines in rotated files."""
 
+import json
 import logging
 import logging.handlers
+import os
 import sys
+import threading
+from contextlib import suppress
+from typing import NoReturn
 
 import structlog
+from structlog.typing import EventDict
 
 from . import paths
 
 FILE_BYTES = 5 << 20
 
 
+class Sink:
+    """The last processor. It writes by itself: going through `logging` would slow every tool call."""
+
+    def __init__(self, to_stderr: bool) -> None:
+        self._files = logging.handlers.RotatingFileHandler(paths.log_path(), backupCount=paths.OLD_LOGS_KEPT)
+        self._encode = json.JSONEncoder(default=repr).encode
+        self._console = structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty()) if to_stderr else None
+        self._lock = threading.RLock()
+
+    def __call__(self, logger: object, method: str, entry: EventDict) -> NoReturn:
+        # Neither a full disk nor a field that JSON cannot hold may cost more than the line.
+        with self._lock, suppress(OSError, TypeError, ValueError):
+            if not self._files.stream or os.fstat(self._files.stream.fileno()).st_size >= FILE_BYTES:
+                self._files.doRollover()
+            assert self._files.stream
+            os.write(self._files.stream.fileno(), f"{self._encode(entry)}\n".encode())
+        if self._console:
+            with suppress(OSError):  # the terminal may be gone
+                print(self._console(logger, method, entry), file=sys.stderr)
+        raise structlog.DropEvent
+
+
+class FromLibraries(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        log = structlog.get_logger(library=record.name)
+        log.log(record.levelno // 10 * 10, record.getMessage(), exc_info=record.exc_info)
+
+
 def configure_logs(level: str, to_stderr: bool) -> None:
     paths.private_folder(paths.folder("logs"))
-    logging.raiseExceptions = False  # a full disk must not cost more than the log line
-    stamps: list[structlog.typing.Processor] = [
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
-        structlog.processors.format_exc_info,
-    ]
-
-    def add_handler(handler: logging.Handler, renderer: structlog.typing.Processor) -> None:
-        processors = [structlog.stdlib.ProcessorFormatter.remove_processors_meta, renderer]
-        handler.setFormatter(
-            structlog.stdlib.ProcessorFormatter(processors=processors, foreign_pre_chain=stamps)
-        )
-        logging.root.addHandler(handler)
-
-    add_handler(
-        logging.handlers.RotatingFileHandler(paths.log_path(), "a", FILE_BYTES, paths.OLD_LOGS_KEPT, "utf-8"),
-        structlog.processors.JSONRenderer(),
-    )
-    if to_stderr:
-        add_handler(logging.StreamHandler(), structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty()))
-    # Libraries log URLs and headers below this level, and those carry tokens.
-    logging.root.setLevel(logging.WARNING)
-    own = logging.getLogger("backline")
-    own.setLevel(level.upper())
     structlog.configure(
-        processors=[*stamps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.format_exc_info,
+            Sink(to_stderr),
+        ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: own,
         cache_logger_on_first_use=True,
     )
+    # Libraries log URLs and headers below this level, and those carry tokens.
+    logging.root.addHandler(FromLibraries(logging.WARNING))

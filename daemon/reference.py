@@ -56,6 +56,8 @@ def kind(schema: Json, definitions: Json) -> str:
         return " or ".join(kind(option, definitions) for option in options)
     if "enum" in schema or "const" in schema:
         return ", ".join(f"`{value}`" for value in schema.get("enum", [schema.get("const")]))
+    if isinstance(schema.get("type"), list):
+        return " or ".join(schema["type"])
     if schema.get("properties"):
         return f"`{{{names(schema)}}}`"
     words = (
