@@ -12,7 +12,6 @@ from pathlib import Path
 import psutil
 import structlog
 import trio
-import trio.testing
 
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.store import Store
@@ -31,6 +30,8 @@ RESUME_WITHIN_SECONDS = 60
 PULSE_SECONDS = 5
 # If something stuck in a thread holds up the end, SIGALRM ends the process and the guardian its children.
 ENDING_SECONDS = 20
+# The last replies reach their sockets in about ten turns of the scheduler, however busy the machine is.
+REPLY_TURNS = 100
 
 
 def may_resume() -> bool:
@@ -105,5 +106,5 @@ async def end(rig: Rig, listening: socket.socket) -> None:
         tell_systemd("STOPPING=1")
         listening.close()
     await rig.supervisor.shut_down()
-    with trio.move_on_after(1):
-        await trio.testing.wait_all_tasks_blocked()  # by then the last replies have been written
+    for _ in range(REPLY_TURNS):
+        await trio.lowlevel.checkpoint()

@@ -2,6 +2,7 @@
 
 import faulthandler
 import fcntl
+import importlib
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import psutil
 
@@ -95,6 +97,15 @@ def detach() -> Callable[[], object]:
     return tell_ready
 
 
+def import_structlog_without_extras() -> None:
+    """If it finds these it loads them, for features that we do not use, at 5 MB of the idle daemon."""
+    extras: dict[str, Any] = {name: None for name in ("rich", "greenlet") if name not in sys.modules}
+    sys.modules.update(extras)
+    importlib.import_module("structlog")
+    for name in extras:
+        del sys.modules[name]
+
+
 def run(mode: str) -> None:
     """`mode` is foreground, detached (for a client) or service (under systemd or launchd)."""
     if not (claimed := claim(mode)):
@@ -110,6 +121,7 @@ def run(mode: str) -> None:
     faulthandler.enable()  # so that the SIGABRT of a watchdog shows where the loop was stuck
     faulthandler.register(signal.SIGUSR1)
 
+    import_structlog_without_extras()
     import trio
 
     from .lifecycle import live

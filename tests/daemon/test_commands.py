@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 import trio
@@ -117,10 +116,3 @@ def test_no_command_pays_for_a_heavy_import_of_another():
         [sys.executable, "-P", "-c", code, "--version"], capture_output=True, text=True, check=True
     )
     assert not {"trio", "mcp", "pydantic", "numpy", "httpx", "structlog", "rich"} & set(done.stdout.split())
-
-
-async def test_the_tool_reference_is_current(home):
-    written = (Path(__file__).parents[2] / "docs" / "tools.md").read_text()
-    assert written == (await home.cli("tools", "--markdown")).stdout, (
-        "backline tools --markdown > docs/tools.md"
-    )

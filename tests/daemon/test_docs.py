@@ -1,0 +1,37 @@
+"""The manual says what the code does."""
+
+import re
+import sys
+from pathlib import Path
+
+import trio
+
+from tests.support.home import is_alive
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+async def test_the_tool_reference_is_current(home):
+    made = (await home.cli("tools", "--markdown")).stdout
+    assert (DOCS / "tools.md").read_text() == made, "backline tools --markdown > docs/tools.md"
+
+
+async def test_the_example_actor_works(home, tmp_path):
+    for name, code in re.findall(
+        r"```python\n# (\S+)\n(.*?)```", (DOCS / "adding-an-actor.md").read_text(), re.S
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(code)
+    start = f"""from backline import actors; from backline.daemon import process, tools
+actors.__path__.append({str(tmp_path / "actors")!r})
+tools.__path__.append({str(tmp_path / "daemon/tools")!r})
+process.run("detached")"""
+    (tmp_path / "aplay").write_text("#!/bin/sh\nexec sleep 300\n")
+    (tmp_path / "aplay").chmod(0o755)
+    home.env["PATH"] = f"{tmp_path}:/usr/bin:/bin"
+    await trio.run_process([sys.executable, "-P", "-c", start], env=home.process_env)
+    async with home.model() as model:
+        pid = (await model.call("ring_bell", path="bell.wav"))["pid"]
+        assert is_alive(pid)
+        await model.call("stop")
+        assert not is_alive(pid)
