@@ -27,6 +27,7 @@ class Brief:
     seed: int
     opener_is_given: bool = False  # then it need not fit the filter or the arc
     artists_apart: bool = True
+    flavour: Array | None = None  # which of several preferences a track meets, from 1; 0 for none
 
 
 def rank_in_group(groups: Array) -> Array:
@@ -70,6 +71,7 @@ class Pool:
         self.energy = table["energy"][rows]
         self.seconds = table["duration"][rows] - brief.shape.overlap_seconds
         self.leaning = brief.leaning[rows]
+        self.flavour = np.zeros_like(rows) if brief.flavour is None else brief.flavour[rows]
         self.opens, self.follows = brief.openers[rows], brief.allowed[rows]
         self.recording = np.unique(table["recording"][rows], return_inverse=True)[1]
         self.credits = self._credits(table["artist"][rows].tolist())

@@ -16,7 +16,9 @@ from .pool import Brief, Pool, rank_in_group
 # What each shortcoming of a track adds to a set's cost.
 PER_ENERGY_STEP_SQUARED = 1.0
 UNKNOWN_ENERGY = 2.0
-NOT_PREFERRED = 2.0
+NOT_PREFERRED = 2.5
+PER_LEAD_OF_ONE_PREFERENCE = 0.35  # so that leaning to two genres brings both
+LARGEST_LEAD = 3
 PER_PERCENT_OF_TEMPO = 0.12
 PER_RATIO_RANK = 1.0
 PER_KEY_DISTANCE = 0.3  # only past a step on the wheel, or a set would never leave its key
@@ -50,6 +52,7 @@ class Beam:
     signature: Array  # the same for sets of the same tracks in any order
     played: Mask  # by recording
     credited: Mask  # by first artist
+    flavours: Array  # how many tracks of each
 
 
 class Search:
@@ -65,6 +68,7 @@ class Search:
         self._width = max(min(int(effort.width * scale), MOST_FLAGS // len(pool)), 16)
         self._pairs = max(int(effort.pairs * scale), 8000)
         self._own_cost = NOT_PREFERRED * (1 - pool.leaning) + CHANCE * self._random.random(len(pool))
+        self._flavours = np.unique(pool.flavour[pool.flavour > 0])
         self._signatures = self._random.integers(0, 2**63, len(pool))
         self._ahead, self._cell = self._look_ahead()
         # Stays true if nothing was left untried, and then a failure proves that no set exists.
@@ -81,6 +85,7 @@ class Search:
             np.zeros(1, dtype=np.int64),
             np.zeros((1, pool.recording.max() + 1), dtype=bool),
             np.zeros((1, pool.credits[0].max() + 2), dtype=bool),
+            np.zeros((1, pool.flavour.max() + 1), dtype=np.int64),
         )
         best, best_cost, first_found = None, math.inf, math.inf
         for count in range(1, (self._shape.count or LONGEST_SET) + 1):
@@ -103,8 +108,14 @@ class Search:
             sets, tracks = sets[kept], tracks[kept]
             beam = Beam(
                 np.column_stack([beam.tracks[sets], tracks]),
-                *(seconds[kept], cost[kept], signature[kept], beam.played[sets], beam.credited[sets]),
+                seconds[kept],
+                cost[kept],
+                signature[kept],
+                beam.played[sets],
+                beam.credited[sets],
+                beam.flavours[sets],
             )
+            beam.flavours[np.arange(len(kept)), pool.flavour[tracks]] += 1
             beam.played[np.arange(len(kept)), pool.recording[tracks]] = True
             beam.credited[np.arange(len(kept)), pool.credits[0][tracks]] = pool.credits[0][tracks] >= 0
             self.furthest = pool.rows[beam.tracks[beam.seconds.argmax()]]
@@ -129,6 +140,12 @@ class Search:
             step_cost = PER_PERCENT_OF_TEMPO * drift + RATIO_COST[ratios]
             step_cost += KEY_COST[pool.key[previous], pool.key[tracks]]
             step_cost += ARTIST_AGAIN * beam.credited[sets, pool.credits[0][tracks]]
+            if len(self._flavours) > 1:
+                lead = beam.flavours - beam.flavours[:, self._flavours].min(axis=1, keepdims=True)
+                lead[:, 0] = 0
+                step_cost += (
+                    PER_LEAD_OF_ONE_PREFERENCE * lead.clip(0, LARGEST_LEAD)[sets, pool.flavour[tracks]]
+                )
         seconds = beam.seconds[sets] + pool.seconds[tracks]
         if self._target:
             place, progress = (seconds - pool.seconds[tracks] / 2) / self._target, seconds / self._target

@@ -1,6 +1,6 @@
 """Finding a set with as little effort as it takes, or else the constraint that stands in its way."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,8 @@ from .search import Effort, Search
 EFFORTS = (Effort(3000, 40, 12_000), Effort(12_000, 400, 80_000), Effort(LARGEST_LIBRARY, 4000, 300_000))
 PLENTY = 20_000
 ADVICE = {
+    "count": "that many tracks do not come to that many minutes (give only one of the two)",
+    "library": "the library has too few analysed tracks for it (ask for less)",
     "length": "no run of these tracks lands on that length (raise length_tolerance, or change minutes)",
     "energy": "the energy arc cannot be followed (change it, or raise energy_tolerance)",
     "tempo": "the tempos are too far apart (raise tempo_tolerance, or set ratios)",
@@ -33,13 +35,13 @@ def find_set(brief: Brief, unfiltered: Mask) -> Array:
             return rows
         if search.exhaustive:
             break
-    blockers = [name for name, eased in easings(brief, unfiltered) if is_easily_met(eased)]
+    blockers, together = blockers_of(brief, unfiltered)
     verdict = "No set exists" if search.exhaustive else "No set was found"
-    reasons = "; or ".join(ADVICE[name] for name in blockers)
+    reasons = ("; and " if together else "; or ").join(ADVICE[name] for name in blockers)
     table = brief.table
     raise Refusal(
-        f"{verdict}: {reasons or 'easing any one of key, tempo, energy and filter is not enough'}.",
-        blocked_by=blockers or ["key", "tempo", *(["energy"] if brief.shape.energy else [])],
+        f"{verdict}: {reasons}.",
+        blocked_by=blockers,
         candidates=int(brief.allowed.sum()),
         longest_run={
             "count": len(search.furthest),
@@ -68,28 +70,51 @@ def require_enough(brief: Brief, unfiltered: Mask) -> None:
         raise Refusal("No set exists: no track that may play is in start_key.", blocked_by=["start"])
 
 
-def easings(brief: Brief, unfiltered: Mask) -> Iterator[tuple[str, Brief]]:
+def blockers_of(brief: Brief, unfiltered: Mask) -> tuple[list[str], bool]:
+    """Each constraint that blocks a set by itself; failing that, the few that do so together."""
+
+    def is_met_without(names: Collection[str]) -> bool:
+        easier = eased(brief, names, unfiltered)
+        return any(Search(easier, effort).run() is not None for effort in EFFORTS[:2])
+
+    shape = brief.shape
+    in_force = {
+        "count": shape.minutes and shape.count,
+        "length": shape.minutes,
+        "energy": shape.energy,
+        "tempo": True,
+        "key": brief.rules.keys != "any",
+        "artist": True,
+        "start": brief.allowed.any() and (brief.openers != brief.allowed).any(),
+        "filter": (unfiltered & ~brief.allowed).any(),
+    }
+    names = [name for name, holds in in_force.items() if holds]
+    if alone := [name for name in names if is_met_without([name])]:
+        return alone, False
+    if not is_met_without(names):
+        return ["library"], False
+    for name in reversed(names.copy()):
+        if is_met_without(set(names) - {name}):
+            names.remove(name)
+    return names, True
+
+
+def eased(brief: Brief, names: Collection[str], unfiltered: Mask) -> Brief:
     shape, rules = brief.shape, brief.rules
-    if shape.minutes:
+    if "count" in names:
+        shape = replace(shape, count=None)
+    if "length" in names and shape.minutes:
         # Half a track either way, which always takes in some sum of lengths.
         half_a_track = np.median(brief.table["duration"][brief.allowed | brief.openers]) / 2
         percent = max(half_a_track / (shape.minutes * 60) * 100, shape.length_tolerance)
-        yield "length", replace(brief, shape=replace(shape, length_tolerance=float(percent)))
-    if shape.energy:
-        yield "energy", replace(brief, shape=replace(shape, energy=()))
-    yield "tempo", replace(brief, rules=replace(rules, tempo_tolerance=200))
-    if rules.keys != "any":
-        yield "key", replace(brief, rules=replace(rules, keys="any"))
-    yield "artist", replace(brief, artists_apart=False)
-    free_start = bool((brief.openers == brief.allowed).all())
-    if not free_start and brief.allowed.any():
-        yield "start", replace(brief, openers=brief.allowed, opener_is_given=False)
-    if (unfiltered & ~brief.allowed).any():
-        yield (
-            "filter",
-            replace(brief, allowed=unfiltered, openers=unfiltered if free_start else brief.openers),
-        )
-
-
-def is_easily_met(brief: Brief) -> bool:
-    return any(Search(brief, effort).run() is not None for effort in EFFORTS[:2])
+        shape = replace(shape, length_tolerance=float(percent))
+    if "energy" in names:
+        shape = replace(shape, energy=())
+    if "tempo" in names:
+        rules = replace(rules, tempo_tolerance=200)
+    if "key" in names:
+        rules = replace(rules, keys="any")
+    allowed = unfiltered | brief.allowed if "filter" in names else brief.allowed
+    if "start" in names or (brief.openers == brief.allowed).all():
+        brief = replace(brief, openers=allowed, opener_is_given=False)
+    return replace(brief, shape=shape, rules=rules, allowed=allowed, artists_apart="artist" not in names)

@@ -15,6 +15,7 @@ from backline.actors.runtime.messages import Json, Refusal
 
 from ..model.keys import camelot
 from ..model.names import Playlist
+from ..model.table import require_size
 from .reading import Reading, number
 
 BUSY_SECONDS = 5.0
@@ -43,6 +44,7 @@ def fetch(path: Path) -> list[list[sqlite3.Row]]:
             (major,) = db.execute("SELECT max(schemaVersionMajor) FROM Information").fetchone()
             if major not in (2, 3):
                 raise Refusal(f"{path} has Engine's schema {major}. Backline reads 2 and 3: Database2/m.db.")
+            require_size(db.execute("SELECT count(*) FROM Track").fetchone()[0])
             has_smartlists = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'Smartlist'").fetchone()
             rows = [db.execute(query).fetchall() for query in (TRACKS, PLAYLISTS, ENTRIES)]
             return [*rows, db.execute(SMARTLISTS).fetchall() if has_smartlists else []]

@@ -9,6 +9,7 @@ from backline.actors.runtime.messages import Json
 
 from ..model.locations import comparable, is_stream
 from ..model.names import Playlist
+from ..model.table import require_size
 from .reading import Attributes, Reading, day, number, parse_xml, stable_id
 
 TEXT_ATTRIBUTES = {
@@ -95,6 +96,8 @@ class Rekordbox(Reading):
                 marker = {"startTime": number(attributes.get("Inizio")), "bpm": bpm}
                 beat = int(number(attributes.get("Battito"))) or 1
                 self._track["tempomarkers"].append(marker | {"beat": beat, "meter": attributes.get("Metro")})
+        elif element == "COLLECTION":
+            require_size(int(number(attributes.get("Entries"))))
         elif element == "NODE":
             self._start_node(attributes)
         elif element == "TRACK" and self._nodes:

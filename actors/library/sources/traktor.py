@@ -7,6 +7,7 @@ from backline.actors.runtime.messages import Json
 from ..model.keys import key_of_pitch, open_key
 from ..model.locations import comparable
 from ..model.names import Kind, Playlist
+from ..model.table import require_size
 from .reading import Attributes, Reading, day, number, parse_xml, stable_id
 
 INFO_TEXTS = {
@@ -70,6 +71,7 @@ class Traktor(Reading):
             else:
                 self._entry[element] = attributes
         elif element == "COLLECTION":
+            require_size(int(number(attributes.get("ENTRIES"))))
             self._in_collection = True
         elif element == "ENTRY" and self._in_collection:
             self._entry, self._cues = {"ENTRY": attributes}, []

@@ -8,7 +8,6 @@ from typing import ClassVar
 from backline.actors.runtime.messages import Json, Refusal
 
 from ..link import BeginChange, PutStep
-from ..messages import LARGEST_WRITE
 from ..sources.lexicon_api import Unreachable
 from .library import Library
 
@@ -91,13 +90,6 @@ class Change:
             reason = str(failure or "Lexicon answered yes, but did not store what was asked.")
             raise Refusal(reason, **({"change_id": self.id} if self.id else {}))
         return True
-
-
-def require_count(count: int) -> None:
-    if count > LARGEST_WRITE:
-        raise Refusal(
-            f"That is {count} tracks, and one write takes {LARGEST_WRITE} at most. Nothing was written."
-        )
 
 
 async def for_each(

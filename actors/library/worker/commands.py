@@ -14,7 +14,7 @@ from ..messages import LARGEST_WRITE, RunCommand
 from ..model.tracks import caption
 from ..sources.lexicon import Lexicon
 from .changes import Change
-from .library import IDS_SHOWN, Handlers, Library
+from .library import Handlers, Library
 from .player import control, read_player, sounding
 from .track_edits import EDITABLE, Color
 
@@ -29,6 +29,7 @@ def not_zero(value: float) -> float:
     return value
 
 
+TrackId = Annotated[int, Field(gt=0, le=2**53)]
 Slot = Annotated[int, Field(ge=0, le=15)]
 Distance = Annotated[float, AfterValidator(not_zero)]
 TempoRange = Literal["0_300", "58_115", "68_135", "78_155", "88_175", "98_195", "128_255", "180_300"]
@@ -53,7 +54,7 @@ ACTIONS = {
     **each("MusicPlayer", "Pause Eject Cue JumpStart JumpEnd LoopDouble LoopHalve", Action()),
     **each("MusicPlayer", "ToggleQuantize ToggleMetronome ZoomIn ZoomOut", Action("nothing")),
     "MusicPlayer_LoadSelected": Action("selection", sounds=True),
-    "MusicPlayer_Load": Action("nothing", sounds=True, required={"id": Annotated[int, Field(gt=0)]}),
+    "MusicPlayer_Load": Action("nothing", sounds=True, required={"id": TrackId}),
     "MusicPlayer_Seek": Action(
         optional={"seconds": Annotated[float, Field(ge=0)], "progress": Annotated[float, Field(ge=0, le=1)]}
     ),
@@ -75,7 +76,7 @@ ACTIONS = {
     "AudioAnalyzer_Analyze": Action(
         "trackIds",
         "key, beat grid and energy; tempoRange also changes Lexicon's setting for good",
-        required={"trackIds": Annotated[list[int], Field(min_length=1, max_length=LARGEST_WRITE)]},
+        required={"trackIds": Annotated[list[TrackId], Field(min_length=1, max_length=LARGEST_WRITE)]},
         optional={**dict.fromkeys(ANALYSES, bool), "tempoRange": TempoRange},
     ),
     "TrackBrowser_Analyze": Action("selection", "key, beat grid and energy, after a dialog"),
@@ -130,7 +131,7 @@ async def targets_of(library: Library, action: Action, parameters: Json) -> list
             )
     if not ids:
         return []
-    table, rows = await library.find(ids[:IDS_SHOWN])
+    table, rows = await library.find(ids[:LARGEST_WRITE])
     tracks = [table.track(row, ("id", "artist", "title")) for row in rows]
     return [{"id": track["id"], "track": caption(track)} for track in tracks]
 

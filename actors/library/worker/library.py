@@ -17,7 +17,7 @@ from ..sources.source import Source
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Json]])
 CLIENTS_REMEMBERED = 200
-IDS_SHOWN = 500
+IDS_SHOWN = 200
 
 
 class Handlers:

@@ -1,6 +1,7 @@
 """Choosing tracks: the next one, or a whole set."""
 
 import secrets
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import trio
@@ -22,6 +23,7 @@ serves = Handlers()
 
 # Libraries also hold sampler hits and recorded mixes. A filter on duration lets them in.
 USUAL_SECONDS = (60, 20 * 60)
+MOST_ALTERNATIVES = 8
 
 
 def require_analysed(table: Table, row: int, rules: MixRules) -> None:
@@ -96,14 +98,29 @@ async def brief_of(library: Library, request: BuildSet) -> tuple[Brief, Mask]:
                 f"The start track is in {table['key'][opener[0]]}, not in start_key. Give only one."
             )
     seed = secrets.randbelow(1_000_000) if request.seed is None else request.seed
-    leaning = await leaning_of(library, table, request)
-    brief = Brief(table, allowed, openers, leaning, shape, request.rules, seed, given)
+    leaning, flavour = await leaning_of(library, table, request.prefer)
+    brief = Brief(table, allowed, openers, leaning, shape, request.rules, seed, given, flavour=flavour)
     return brief, playable & timed & ~table["archived"]
 
 
-async def leaning_of(library: Library, table: Table, request: BuildSet) -> Array:
+def alternatives(preference: Json) -> Iterator[Json]:
+    """`{"genre": ["dub", "disco"]}` is two preferences."""
+    values = next(iter(preference.values()), None)
+    if len(preference) == 1 and isinstance(values, list) and 0 < len(values) <= MOST_ALTERNATIVES:
+        yield from (dict.fromkeys(preference, value) for value in values)
+    else:
+        yield preference
+
+
+async def leaning_of(library: Library, table: Table, prefer: Sequence[Json]) -> tuple[Array, Array | None]:
     """Meeting one filter of several counts for most, since they may rule each other out, as genres do."""
-    if not request.prefer:
-        return np.ones(len(table))
-    met = np.sum([await library.matching(table, each) for each in request.prefer], axis=0)
-    return np.where(met > 0, 0.7 + 0.3 * met / max(met.max(initial=0), 1), 0)
+    if not prefer:
+        return np.ones(len(table)), None
+    masks = [
+        await library.matching(table, each) for preference in prefer for each in alternatives(preference)
+    ]
+    met, flavour = np.zeros(len(table), dtype=np.int16), np.zeros(len(table), dtype=np.int16)
+    for number, mask in enumerate(masks, start=1):
+        met += mask
+        flavour[mask] = number
+    return np.where(met > 0, 0.7 + 0.3 * met / max(met.max(initial=0), 1), 0), flavour

@@ -8,11 +8,11 @@ import numpy as np
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import ApplyTags, CreateCategory, CreateTag, SetTags, UpdateTracks
+from ..messages import LARGEST_WRITE, ApplyTags, CreateCategory, CreateTag, SetTags, UpdateTracks
 from ..model.names import Label, pick, trimmed
 from ..model.tracks import caption
 from ..sources.source import NoSuchTrack
-from .changes import Change, State, Subject, for_each, require_count
+from .changes import Change, State, Subject, for_each
 from .library import Handlers, Library, unknown_tracks
 from .track_edits import TrackFields, checked_edits
 
@@ -79,7 +79,12 @@ async def apply_tags(library: Library, request: ApplyTags, client: str) -> Json:
             examples = {
                 "examples": [caption(table.track(row, ("artist", "title"))) for row in rows[:EXAMPLES]]
             }
-        require_count(len(ids))
+        if len(ids) > LARGEST_WRITE:
+            raise Refusal(
+                f"{len(ids)} tracks match, and one write takes {LARGEST_WRITE} at most. Nothing was written. "
+                f'Go in parts: add "id": "<={sorted(ids)[LARGEST_WRITE - 1]}" to the filter for the first.',
+                count=len(ids),
+            )
         if request.expected_count != len(ids) and (examples or request.expected_count is not None):
             expected = request.expected_count
             doubt = "A filter needs expected_count" if expected is None else f"expected_count is {expected}"

@@ -1,6 +1,5 @@
 """Rekordbox, Engine DJ and Traktor files behind the tools."""
 
-import os
 import sqlite3
 import unicodedata
 from contextlib import closing
@@ -210,7 +209,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"<plist/>", b"#EXTM3U\n", b"SQLite format 3\0" + b"x" * 200, os.urandom(99)],
+    [b"", b"<plist/>", b"#EXTM3U\n", b"SQLite format 3\0" + b"x" * 200, bytes(range(255, 0, -1))],
     ids=range(5),
 )
 def test_what_is_no_library_is_refused_by_name(tmp_path, content):
@@ -247,3 +246,10 @@ def test_any_text_survives_an_export(tmp_path_factory, noise, text):
     path.write_bytes(rekordbox_xml([{"id": 1, "title": text, "comment": noise, "location": "/a.mp3"}], text))
     tracks, playlists = contents(path)
     assert tracks[0]["title"] == playlists[0].name == text
+
+
+@pytest.mark.parametrize("head", ['<DJ_PLAYLISTS><COLLECTION Entries="3000000">', '<NML><COLLECTION ENTRIES="3000000">'])
+def test_too_large_a_library_is_refused_before_it_is_read(tmp_path, head):
+    (tmp_path / "library").write_text(head)
+    with pytest.raises(Refusal, match="1,000,000"):
+        read_library(tmp_path / "library")

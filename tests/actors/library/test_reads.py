@@ -214,6 +214,7 @@ async def build_and_save_a_set(model, tracks, server):
     assert (
         sum(track["genre"] in ("Dub", "Disco") for track in played) == built["preferred"] > len(played) * 0.7
     )
+    assert min(sum(track["genre"] == genre for track in played) for genre in ("Dub", "Disco")) >= 4
     assert built["tracks"][0]["from_previous"] is None and built["tracks"][1]["from_previous"].keys() == {
         "key",
         "tempo",

@@ -98,10 +98,12 @@ def test_half_time_is_used_only_on_request():
         ("artist", chain(artist=["Ana"]), {}),
         ("length", chain(duration=[280]), {}),
         ("filter", chain(), {"allowed": [1, 2]}),
+        ("count", chain(), {"count": 2}),
+        ("tempo key", chain(key=["1M", "6M"], bpm=[100, 140]), {}),
         ("library", chain(title=["Same"], artist=["Ana"]), {}),
     ],
 )
 def test_what_blocks_a_set_is_named(blocker, tracks, more):
     with pytest.raises(Refusal, match="No set exists") as refusal:
         build(tracks, minutes=25, **more)
-    assert refusal.value.details["blocked_by"] == [blocker]
+    assert refusal.value.details["blocked_by"] == blocker.split()
