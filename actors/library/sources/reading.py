@@ -4,6 +4,7 @@ import marshal
 import math
 import re
 import zlib
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
@@ -117,3 +118,30 @@ class Reading:
             for each in self.playlists
         ]
         self._parts, self._batch, self._entries, self.track_ids = [], [], {}, set()
+
+
+class XmlReading(Reading, ABC):
+    """A collection of tracks, and then a tree of NODE elements whose entries name them by key."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.nodes: list[tuple[Playlist | None, list[object]]] = []  # those that are open
+        self.by_key: dict[object, int] = {}
+        parse_xml(path, self.start, self.end)
+        self.finish(self.by_key.get)
+        self.by_key = {}
+
+    @abstractmethod
+    def start(self, element: str, attributes: Attributes) -> None: ...
+
+    def end(self, element: str) -> None:
+        if element == "NODE" and self.nodes:
+            self.nodes.pop()
+
+    def open_node(self, name: str, kind: Kind) -> None:
+        entries: list[object] = []
+        playlist = None
+        if self.nodes or kind != "folder":  # the outermost folder is the root
+            parent = self.nodes[-1][0] if self.nodes else None
+            playlist = self.add_playlist(name, kind, parent, None if kind == "smartlist" else entries)
+        self.nodes.append((playlist, entries))

@@ -8,9 +8,8 @@ from urllib.parse import unquote
 from backline.actors.runtime.messages import Json
 
 from ..model.locations import comparable, is_stream
-from ..model.names import Playlist
 from ..model.table import require_size
-from .reading import Attributes, Reading, day, number, parse_xml, stable_id
+from .reading import Attributes, XmlReading, day, number, stable_id
 
 TEXT_ATTRIBUTES = {
     "title": "Name",
@@ -76,19 +75,14 @@ def cue_of(mark: Attributes) -> Json:
     return cue
 
 
-class Rekordbox(Reading):
+class Rekordbox(XmlReading):
     program = "rekordbox"
 
     def __init__(self, path: Path) -> None:
-        super().__init__()
         self._track: Json | None = None
-        self._nodes: list[tuple[Playlist | None, list[object]]] = []
-        self._by_key: dict[object, int] = {}
-        parse_xml(path, self._start, self._end)
-        self.finish(self._by_key.get)
-        self._by_key = {}
+        super().__init__(path)
 
-    def _start(self, element: str, attributes: Attributes) -> None:
+    def start(self, element: str, attributes: Attributes) -> None:
         if self._track is not None:
             if element == "POSITION_MARK":
                 self._track["cuepoints"].append(cue_of(attributes))
@@ -99,27 +93,18 @@ class Rekordbox(Reading):
         elif element == "COLLECTION":
             require_size(int(number(attributes.get("Entries"))))
         elif element == "NODE":
-            self._start_node(attributes)
-        elif element == "TRACK" and self._nodes:
-            self._nodes[-1][1].append(self._key(attributes.get("Key", "")))
+            is_folder = attributes.get("Type", "").strip() == "0"
+            self.open_node(attributes.get("Name", ""), "folder" if is_folder else "playlist")
+        elif element == "TRACK" and self.nodes:
+            self.nodes[-1][1].append(self._key(attributes.get("Key", "")))
         elif element == "TRACK":
             self._track = self._track_of(attributes)
 
-    def _end(self, element: str) -> None:
+    def end(self, element: str) -> None:
         if element == "TRACK" and self._track is not None:
             self.add_track(self._track)
             self._track = None
-        elif element == "NODE" and self._nodes:
-            self._nodes.pop()
-
-    def _start_node(self, attributes: Attributes) -> None:
-        entries: list[object] = []
-        is_folder, playlist = attributes.get("Type", "").strip() == "0", None
-        if self._nodes or not is_folder:  # the outermost folder is the root
-            parent = self._nodes[-1][0] if self._nodes else None
-            name = attributes.get("Name", "")
-            playlist = self.add_playlist(name, "folder" if is_folder else "playlist", parent, entries)
-        self._nodes.append((playlist, entries))
+        super().end(element)
 
     @staticmethod
     def _key(text: str) -> object:
@@ -135,9 +120,9 @@ class Rekordbox(Reading):
         if not isinstance(track_id, int) or track_id in self.track_ids:
             self.oddities["tracks have no TrackID of their own, and were given one"] += 1
             track_id = stable_id(location, self.track_ids)
-        self._by_key[track_id] = track_id
+        self.by_key[track_id] = track_id
         if location:
-            self._by_key.setdefault(comparable(location), track_id)
+            self.by_key.setdefault(comparable(location), track_id)
         return track | {
             "id": track_id,
             "location": location,

@@ -6,9 +6,9 @@ from backline.actors.runtime.messages import Json
 
 from ..model.keys import key_of_pitch, open_key
 from ..model.locations import comparable
-from ..model.names import Kind, Playlist
+from ..model.names import Kind
 from ..model.table import require_size
-from .reading import Attributes, Reading, day, number, parse_xml, stable_id
+from .reading import Attributes, XmlReading, day, number, stable_id
 
 INFO_TEXTS = {
     "genre": "GENRE",
@@ -47,22 +47,17 @@ def info_of(info: Attributes) -> Json:
     }
 
 
-class Traktor(Reading):
+class Traktor(XmlReading):
     program = "traktor"
     size_slack = 1024  # sizes are in kilobytes
 
     def __init__(self, path: Path) -> None:
-        super().__init__()
         self._in_collection = False
         self._entry: dict[str, Attributes] | None = None
         self._cues: list[Attributes] = []
-        self._nodes: list[tuple[Playlist | None, list[object]]] = []
-        self._by_key: dict[object, int] = {}
-        parse_xml(path, self._start, self._end)
-        self.finish(self._by_key.get)
-        self._by_key = {}
+        super().__init__(path)
 
-    def _start(self, element: str, attributes: Attributes) -> None:
+    def start(self, element: str, attributes: Attributes) -> None:
         if self._entry is not None:
             if element == "CUE_V2":
                 self._cues.append(attributes)
@@ -76,24 +71,17 @@ class Traktor(Reading):
         elif element == "ENTRY" and self._in_collection:
             self._entry, self._cues = {"ENTRY": attributes}, []
         elif element == "NODE":
-            entries: list[object] = []
-            kind, playlist = KINDS.get(attributes.get("TYPE", ""), "playlist"), None
-            if self._nodes or kind != "folder":  # the outermost folder is the root
-                parent = self._nodes[-1][0] if self._nodes else None
-                own = None if kind == "smartlist" else entries
-                playlist = self.add_playlist(attributes.get("NAME", ""), kind, parent, own)
-            self._nodes.append((playlist, entries))
-        elif element == "PRIMARYKEY" and self._nodes:
-            self._nodes[-1][1].append(comparable(attributes.get("KEY", "")))
+            self.open_node(attributes.get("NAME", ""), KINDS.get(attributes.get("TYPE", ""), "playlist"))
+        elif element == "PRIMARYKEY" and self.nodes:
+            self.nodes[-1][1].append(comparable(attributes.get("KEY", "")))
 
-    def _end(self, element: str) -> None:
+    def end(self, element: str) -> None:
         if element == "ENTRY" and self._entry is not None:
             self.add_track(self._track_of(self._entry))
             self._entry = None
         elif element == "COLLECTION":
             self._in_collection = False
-        elif element == "NODE" and self._nodes:
-            self._nodes.pop()
+        super().end(element)
 
     def _track_of(self, entry: dict[str, Attributes]) -> Json:
         def get(element: str, name: str) -> str:
@@ -111,7 +99,7 @@ class Traktor(Reading):
             "location": path_of(volume, within),
             "dateModified": day(get("ENTRY", "MODIFIED_DATE")),
         }
-        self._by_key.setdefault(key, track["id"])
+        self.by_key.setdefault(key, track["id"])
         # Traktor's own analysis. The key in INFO is text from the file's tags, and may disagree.
         if (value := get("MUSICAL_KEY", "VALUE").strip()).isdecimal() and number(value) < 24:
             track["key"] = open_key(key_of_pitch(int(value) % 12, int(value) >= 12))

@@ -248,7 +248,9 @@ def test_any_text_survives_an_export(tmp_path_factory, noise, text):
     assert tracks[0]["title"] == playlists[0].name == text
 
 
-@pytest.mark.parametrize("head", ['<DJ_PLAYLISTS><COLLECTION Entries="3000000">', '<NML><COLLECTION ENTRIES="3000000">'])
+@pytest.mark.parametrize(
+    "head", ['<DJ_PLAYLISTS><COLLECTION Entries="3000000">', '<NML><COLLECTION ENTRIES="3000000">']
+)
 def test_too_large_a_library_is_refused_before_it_is_read(tmp_path, head):
     (tmp_path / "library").write_text(head)
     with pytest.raises(Refusal, match="1,000,000"):
