@@ -1,0 +1,1 @@
+"""`.osc()`: events for SuperDirt."""

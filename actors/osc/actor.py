@@ -1,0 +1,116 @@
+"""Sends a pattern's events to SuperDirt, at the one address that the settings name."""
+
+import math
+import socket
+import time
+from contextlib import suppress
+
+import trio
+
+from backline.actors.runtime.actor import Actor, Context, handles
+from backline.actors.runtime.messages import Hush
+from backline.actors.transport.messages import Clock, Cue, Objection, PlayCues, VetCues
+
+from .messages import Argument, as_number, bundle, message
+
+# What has been sent cannot be called back, so events wait here until shortly before their time.
+LEAD_SECONDS = 0.08
+LATEST_SECONDS = 0.1
+REFUSAL_SECONDS = 0.02
+LONGEST_TEXT = 200
+
+
+def is_sendable(text: str) -> bool:
+    return 0 < len(text) <= LONGEST_TEXT and text.isprintable()
+
+
+def dirt_play(cue: Cue) -> bytes:
+    controls = {"cps": cue.cps, "cycle": cue.bar, "delta": cue.seconds, **cue.controls}
+    # SuperDirt counts `note` from middle C and `midinote` from zero.
+    if (note := as_number(controls.get("note"))) is not None:
+        controls |= {"midinote": note, "note": note - 60}
+    if isinstance(bank := controls.pop("bank", None), str) and isinstance(controls.get("s"), str):
+        controls["s"] = f"{bank}_{controls['s']}"
+    if "roomsize" in controls:
+        controls["size"] = controls.pop("roomsize")
+    arguments: list[Argument] = []
+    for name, value in controls.items():
+        if not is_sendable(name):
+            continue
+        if (number := as_number(value)) is not None:
+            arguments += [name, int(number) if name in ("orbit", "cut") and abs(number) < 2**31 else number]
+        elif isinstance(value, str) and is_sendable(value):
+            arguments += [name, value]
+    return bundle(cue.at, message("/dirt/play", *arguments))
+
+
+class Osc(Actor):
+    def __init__(self, context: Context, host: str, port: int) -> None:
+        super().__init__(context)
+        self._address = host, port
+        self._socket = context.cleanup.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        self._socket.setblocking(False)
+        self._waiting: list[Cue] = []
+        self._sleep = trio.CancelScope()
+        self._epoch = 0
+
+    async def start(self) -> None:
+        self.context.listen(Clock, self._follow)
+        self.context.spawn(self._send_in_time)
+
+    def _follow(self, clock: Clock) -> None:
+        self._drop_older(clock.epoch, everything=clock.tempo is None)
+
+    def _drop_older(self, epoch: int, everything: bool) -> None:
+        if everything or epoch > self._epoch:
+            self._waiting.clear()
+        self._epoch = max(self._epoch, epoch)
+
+    async def _send_in_time(self) -> None:
+        while True:
+            now = time.monotonic()
+            due = [cue for cue in self._waiting if cue.at <= now + LEAD_SECONDS]
+            del self._waiting[: len(due)]
+            for cue in due:
+                if cue.at > now - LATEST_SECONDS:
+                    with suppress(OSError):  # `vet` has told of a SuperDirt that is not there
+                        self._socket.sendto(dirt_play(cue), self._address)
+            pause = self._waiting[0].at - LEAD_SECONDS - now if self._waiting else math.inf
+            with trio.CancelScope() as self._sleep:
+                await trio.sleep(max(pause, 0))
+
+    @handles
+    async def play(self, wanted: PlayCues) -> None:
+        if wanted.epoch >= self._epoch:
+            self._drop_older(wanted.epoch, everything=False)
+            self._waiting = sorted([*self._waiting, *wanted.cues], key=lambda cue: cue.at)
+            self._sleep.cancel()
+
+    @handles
+    async def vet(self, wanted: VetCues) -> tuple[Objection, ...]:
+        found = {
+            cue.track: Objection(cue.track, "SuperDirt needs a sound.", 'Add .s("name").', silent=True)
+            for cue in wanted.cues
+            if "s" not in cue.controls
+        }
+        if wanted.prepare and await self._is_refused():
+            text = "Nothing listens for SuperDirt's messages at {}:{}.".format(*self._address)
+            fix = "Evaluate SuperDirt.start in SuperCollider, or set superdirt_port under [supercollider]."
+            found = {cue.track: Objection(cue.track, text, fix, silent=True) for cue in wanted.cues}
+        return tuple(found.values())
+
+    async def _is_refused(self) -> bool:
+        """A packet for a port that nobody holds is refused. An empty bundle asks nothing of SuperDirt."""
+        with trio.socket.socket(type=socket.SOCK_DGRAM) as probe, trio.move_on_after(REFUSAL_SECONDS):
+            try:
+                await probe.connect(self._address)
+                await probe.send(bundle(None))
+                await probe.recv(1)
+            except OSError:
+                return True
+        return False
+
+    @handles
+    async def hush(self, wanted: Hush) -> str | None:
+        self._drop_older(wanted.epoch, everything=True)
+        return None

@@ -1,0 +1,116 @@
+"""Streaming the server's output to files. scsynth does the writing, so our memory stays the same."""
+
+import itertools
+import struct
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+import trio
+
+from backline.actors.osc.messages import bundle, message
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.messages import Refusal
+
+from . import scsynth
+from .messages import Capture, Captured, EndCapture, StartCapture
+from .session import Server, Session
+from .wav import seal
+
+# scsynth computes a sample some time before it is heard, and a start must reach it before then.
+LEAD_SECONDS = 0.1
+SEAL_SECONDS = 1.0
+SCLANG_SECONDS = 10.0
+MOST_CAPTURES = 16
+
+
+@dataclass(frozen=True)
+class Running:
+    capture: Capture
+    session: Session
+    server: Server
+    start: bytes
+
+    @property
+    def interruption(self) -> str | None:
+        now = self.session.state.server
+        if not self.session.is_open:
+            return "sclang was recompiled or restarted"
+        return None if now.condition == "running" and now.pid == self.server.pid else "the server quit"
+
+
+class Captures:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._running: dict[int, Running] = {}
+        self._nodes = itertools.count(scsynth.FIRST_OWN_NODE)
+
+    @property
+    def nodes(self) -> Collection[int]:
+        return [node for node, each in self._running.items() if not each.interruption]
+
+    async def start(self, session: Session | None, wanted: StartCapture) -> Capture:
+        if not session or (server := session.state.server).condition != "running":
+            raise Refusal(
+                "SuperCollider's server is not running, so there is nothing to hear. See sc_boot_server."
+            )
+        if server.port is None:
+            raise Refusal("Only a server that listens on UDP can be captured.")
+        if len(self.nodes) >= MOST_CAPTURES:
+            raise Refusal(f"{MOST_CAPTURES} captures of SuperCollider are running already.")
+        node, path = next(self._nodes), wanted.path.absolute()
+        try:
+            with trio.fail_after(SCLANG_SECONDS):
+                opened = await session.ask("openCapture", node, str(path))
+            await trio.to_thread.run_sync(seal, path)
+        except trio.TooSlowError:
+            session.send("closeCapture", node)
+            raise Refusal("sclang is too busy to start a capture.") from None
+        except (OSError, struct.error):
+            session.send("closeCapture", node)
+            raise Refusal(f"scsynth cannot write {path}.") from None
+        began_at = max(wanted.at or 0, time.monotonic() + LEAD_SECONDS)
+        capture = Capture(node, path, began_at, round(opened["sample_rate"]), opened["channels"])
+        start = message(
+            "/s_new", opened["synthdef"], node, scsynth.TAIL, scsynth.ROOT, "buffer", opened["buffer"]
+        )
+        self._running[node] = Running(capture, session, server, bundle(began_at, scsynth.QUIETLY, start))
+        scsynth.send(server, self._running[node].start)
+        self._context.spawn(self._keep_sealed, self._running[node])
+        return capture
+
+    def send_pending_starts(self) -> None:
+        """A hush clears the server's schedule. Starting a node that is there already does nothing."""
+        for node in self.nodes:
+            scsynth.send(self._running[node].server, self._running[node].start)
+
+    async def _keep_sealed(self, running: Running) -> None:
+        is_last = False
+        while not is_last:
+            is_last = running.interruption is not None
+            await trio.sleep(SEAL_SECONDS)
+            if running.capture.id not in self._running:
+                return
+            with suppress(OSError, struct.error):  # `end` tells of a file that has gone
+                await trio.to_thread.run_sync(seal, running.capture.path)
+
+    async def end(self, wanted: EndCapture) -> Captured:
+        if not (running := self._running.get(wanted.id)):
+            raise Refusal("That capture has ended. Its file holds what was heard until then.")
+        while not running.interruption and (left := (wanted.at or 0) - time.monotonic()) > 0:  # noqa: ASYNC110
+            await trio.sleep(min(left, 0.25))
+        interruption = running.interruption
+        self._running.pop(wanted.id, None)
+        if not interruption:
+            scsynth.send(running.server, bundle(None, scsynth.QUIETLY, message("/n_free", wanted.id)))
+            with trio.move_on_after(SCLANG_SECONDS), suppress(Refusal):
+                await running.session.ask("closeCapture", wanted.id)
+        try:
+            return Captured(
+                running.capture, await trio.to_thread.run_sync(seal, running.capture.path), interruption
+            )
+        except (OSError, struct.error):
+            raise Refusal(
+                f"{running.capture.path} was moved or changed while it was being written."
+            ) from None

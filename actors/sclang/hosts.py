@@ -1,0 +1,102 @@
+"""The two places where code can run, and the choice between them."""
+
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.messages import Result
+from backline.actors.runtime.store import Store
+
+from . import install, process
+from .host import Host
+from .ide import ARRIVAL_SECONDS, Ide
+from .managed import Managed
+from .post import PostWindow
+from .scribe import Scribe
+from .session import Lost, Session
+from .settings import SuperColliderSettings
+
+# Long enough after the port opens for an editor other than the IDE to have found it.
+DISCOVERY_SECONDS = 0.6
+
+
+class Hosts:
+    def __init__(
+        self,
+        context: Context,
+        settings: SuperColliderSettings,
+        store: Store,
+        run_folder: Path,
+        scribe: Scribe,
+        post: PostWindow,
+    ) -> None:
+        self._mode = settings.mode
+        folder = install.ide_folder(run_folder)
+        self.ide = Ide(context, store, folder, scribe, post)
+        self.managed = Managed(
+            context, store, folder.with_name("managed"), scribe, post, program=settings.sclang
+        )
+        self.all: list[Host] = [self.ide, self.managed]
+        if self._mode != "auto":
+            self.all.remove(self.ide if self._mode == "managed" else self.managed)
+
+    @property
+    def current(self) -> Host | None:
+        """Where code would run now, if that needs nothing started."""
+        if self._mode != "managed" and self.ide.is_there:
+            return self.ide
+        return self.managed if self.managed.is_started else None
+
+    @property
+    def session(self) -> Session | None:
+        return host.open_session if (host := self.current) else None
+
+    async def present(self) -> Host | None:
+        """Like `current`, but gives an IDE time to find a port that has only just opened."""
+        if (
+            not self.current
+            and self._mode != "managed"
+            and (install.is_installed() or self.ide.script.exists())
+        ):
+            await self.ide.arrival(self.ide.door.opened + DISCOVERY_SECONDS - time.monotonic())
+        return self.current
+
+    async def choose(self) -> Host:
+        if host := await self.present():
+            return host
+        if self._mode == "managed" or (
+            self._mode == "auto" and not await trio.to_thread.run_sync(process.ide_is_running)
+        ):
+            return self.managed
+        if await self.ide.arrival(
+            ARRIVAL_SECONDS if install.is_installed() or self.ide.script.exists() else 0
+        ):
+            return self.ide
+        if self._mode == "attach":
+            raise await self.ide.not_attached('No SuperCollider IDE is attached, and the mode is "attach".')
+        raise await self.ide.not_attached(
+            "The SuperCollider IDE runs without Backline's bridge, so nothing was started."
+        )
+
+    async def use(self, work: Callable[[Host, Session], Awaitable[Result]]) -> Result:
+        """Work that sclang went away without having begun is given to the one that takes its place."""
+        tries_left = 3
+        while True:
+            tries_left -= 1
+            try:
+                host = await self.choose()
+                return await work(host, await host.ready())
+            except Lost as lost:
+                if lost.may_have_run or not tries_left:
+                    raise
+
+    async def catch_up(self, seconds: float = 1.0) -> None:
+        """Fetches what sclang has not yet reported, unless it is busy."""
+        if session := self.session:
+            with trio.move_on_after(seconds), suppress(Lost):
+                await session.ping().answer()
+                await session.ping().answer()  # the first may have been under way already

@@ -1,0 +1,260 @@
+"""An sclang of our own, which is replaced when it crashes or hangs."""
+
+import codecs
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+import trio
+
+from backline.actors.osc.messages import message
+from backline.actors.runtime.children import Child
+from backline.actors.runtime.messages import Refusal
+
+from . import install, process, scsynth, server
+from .diagnostics import first_error, library_error
+from .host import Host
+from .replay import Replay
+from .session import Lost, Session
+
+START_SECONDS = 40.0
+STUCK_SECONDS = 6.0
+SERVER_EXIT_SECONDS = 1.0
+# What plays may be what brings sclang down. After this many falls in quick succession it is not resumed,
+# and after twice as many sclang is left until the next call.
+QUICK_FALLS, QUICK_SECONDS = 3, 15.0
+RECOMPILE = b"\x18"
+
+
+class Managed(Host):
+    kind = "managed"
+
+    def __init__(self, *arguments: Any, program: Path | None) -> None:
+        super().__init__(*arguments)
+        self.is_started = False
+        self._program = program
+        self._child: Child | None = None
+        self._output: int | None = None
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._stirred = trio.lowlevel.ParkingLot()
+        self._is_broken = False
+        self._old_servers: list[psutil.Process] = []
+        self._falls, self._last_fall = 0, 0.0
+
+    @property
+    def _is_alive(self) -> bool:
+        return self._child is not None and self._child.process.poll() is None
+
+    @property
+    def ready_session(self) -> Session | None:
+        return super().ready_session if self._is_alive else None
+
+    async def connect(self) -> Session:
+        with self.post.transcript() as posted, trio.move_on_after(START_SECONDS):
+            if self._child and self._is_broken:
+                await self._recompile()
+            self._is_broken = has_probed = has_launched = False
+            while not ((session := self.open_session) and self._is_alive):
+                if not self._child and not has_launched:
+                    has_launched = True
+                    await self._launch()
+                    continue
+                if not self._child:
+                    raise Refusal(
+                        "sclang ended as it started. What it posted follows.", text=posted.text[-3000:]
+                    )
+                if process.NOT_COMPILED in posted.text:
+                    self._is_broken = True
+                    raise library_error(posted.text, "Fix it; the next call compiles again.")
+                if not has_probed and first_error(posted.text):
+                    has_probed = True
+                    await self._type(process.PROBE)
+                else:
+                    await self._stirred.park()
+            if error := first_error(posted.text):
+                self.announce("sc_error", f"sclang posted an error as it started: {error}")
+            return session
+        self._kill()
+        raise Refusal(
+            f"sclang was not ready after {START_SECONDS:g} s. Does startup.scd end?", text=posted.text[-3000:]
+        )
+
+    def _configure(self) -> Path:
+        """Quarks.install writes to our copy, so that is replaced only when the person's file changes."""
+        path, origin = self.folder / "sclang_conf.yaml", self.folder / "sclang_conf.origin"
+        text = process.configuration_from(install.library_configuration())
+        if not (path.exists() and origin.exists() and origin.read_text() == text):
+            path.write_text(text)
+            origin.write_text(text)
+        install.write_attach_script(self.folder / "attach.scd", self.folder)
+        return path
+
+    async def _launch(self) -> None:
+        program = process.find_sclang(self._program)
+        configuration = await trio.to_thread.run_sync(self._configure)
+        variables = {
+            "BACKLINE_SCLANG_FOLDER": str(self.folder),
+            "BACKLINE_SCSYNTH_PORT": str(process.free_udp_port()),
+        }
+        output, their_end = os.pipe()
+        os.set_blocking(output, False)
+        try:
+            child = await process.open_sclang(self.context, program, configuration, variables, their_end)
+        except BaseException:
+            os.close(output)
+            raise
+        finally:
+            os.close(their_end)
+        self._child, self._output, self.is_started = child, output, True
+        self.context.set_pid(child.pid)
+        self.context.spawn(self._attend, child, output)
+
+    async def _attend(self, child: Child, output: int) -> None:
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._read_output, output)
+                await child.process.wait()
+                nursery.cancel_scope.cancel()
+            self._drain()
+            # scsynth holds a copy of sclang's socket, so the connection does not end by itself.
+            if self.session:
+                self.session.end(
+                    f"sclang crashed (exit status {child.process.returncode}) and is being restarted."
+                )
+            await self.end_process(child)
+        finally:
+            self._child = self._output = None
+            os.close(output)
+        self.context.set_pid(None)
+        self._stirred.unpark_all()
+
+    async def end_process(self, child: Child | None = None) -> None:
+        """A server that is killed leaves its shared memory behind and upsets JACK, so it is asked first."""
+        if child := child or self._child:
+            if self.session and (pid := (state := self.session.state.server).pid):
+                with suppress(ProcessLookupError), trio.move_on_after(SERVER_EXIT_SECONDS):
+                    if os.getpgid(pid) == child.pid:
+                        scsynth.send(state, message("/quit"))
+                        await process.ended(pid)
+            await child.end(grace=0)
+
+    async def _read_output(self, output: int) -> None:
+        while True:
+            await trio.lowlevel.wait_readable(output)
+            if not self._drain():
+                return
+
+    def _drain(self) -> bool:
+        """Returns whether more can come."""
+        with suppress(BlockingIOError):
+            if self._output is None or not (received := os.read(self._output, 1 << 16)):
+                return False
+            self.post.add(self._decoder.decode(received))
+            self._stirred.unpark_all()
+        return True
+
+    async def _type(self, keys: bytes) -> None:
+        if self._child and self._child.process.stdin:
+            with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+                await self._child.process.stdin.send_all(keys)
+
+    async def _recompile(self) -> None:
+        await trio.to_thread.run_sync(self._configure)
+        await self._type(RECOMPILE)
+
+    async def begin_recompile(self, session: Session) -> None:
+        await self._recompile()
+
+    async def compiler_output(self, session: Session, code: str, posted: str) -> str:
+        return posted
+
+    def hear(self, session: Session, kind: str, content: Any) -> None:
+        # sclang posts before it answers, so all that belongs to a call is in the pipe by now.
+        if kind in ("reply", "bye"):
+            self._drain()
+        if kind == "bye" and session.state.server.condition != "off":
+            with suppress(psutil.Error):
+                self._old_servers += [
+                    each for each in psutil.Process(session.pid).children() if process.is_server(each)
+                ]
+        super().hear(session, kind, content)
+
+    def arrived(self, session: Session) -> None:
+        self._stirred.unpark_all()
+
+    def departed(self, session: Session) -> None:
+        if session.said_bye:
+            self.cause = "sclang recompiled." if self.resume_asked is None else None
+        else:
+            self.cause = self.cause or "sclang crashed and was restarted."
+            self._kill()
+            if self._count_fall() > 2 * QUICK_FALLS:
+                self.announce("sc_down", "sclang keeps crashing. The next call starts it again.")
+                return
+        self.bring_up()
+
+    def _count_fall(self) -> int:
+        self._falls = self._falls + 1 if time.monotonic() - self._last_fall < QUICK_SECONDS else 1
+        self._last_fall = time.monotonic()
+        if self._falls > QUICK_FALLS:
+            self.forget_playing()
+        return self._falls
+
+    def _kill(self) -> None:
+        if self._child:
+            self._child.process.send_signal(signal.SIGKILL)
+
+    async def check(self, session: Session) -> None:
+        if session.silent_seconds > STUCK_SECONDS and not session.is_owed_patience:
+            self.cause = "sclang stopped answering, as in an endless loop, and was replaced."
+            session.end(self.cause)
+
+    async def restore(self, replay: Replay) -> None:
+        await self._end_old_servers()
+        if self.memory.server.condition != "off":
+            await self._boot_again(replay)
+        await replay.restore(list(self.scribe.ledger.entries), self.memory)
+        await replay.resume(self.memory.playing, self.memory.tempo)
+
+    async def _end_old_servers(self) -> None:
+        """A recompile asks its server to quit, unless that was still booting."""
+        while self._old_servers:
+            old = self._old_servers.pop()
+            with trio.move_on_after(SERVER_EXIT_SECONDS):
+                await process.ended(old.pid)
+            with suppress(psutil.Error):
+                old.kill()
+
+    async def _boot_again(self, replay: Replay) -> None:
+        try:
+            await server.boot(replay.session, self.post)
+        except Lost:
+            raise
+        except Refusal as refusal:
+            replay.not_restored["server"] = f"It did not boot: {refusal.details.get('text', refusal)}"[-600:]
+            self.forget_playing()
+
+    async def tend_server(self, session: Session) -> None:
+        if session.state.server.condition == "crashed" and self._count_fall() > QUICK_FALLS:
+            await session.ask("quit")
+            self.announce("sc_down", "scsynth keeps crashing. sc_boot_server starts it again.")
+        elif session.state.server.condition == "crashed":
+            replay = Replay(session, self.scribe)
+            # Patterns and tasks have played on, but a proxy's synths went with the server.
+            proxies = {name: call for name, call in self.memory.playing.items() if name.startswith("Ndef:")}
+            stops = self.stops
+            await self._boot_again(replay)
+            if not replay.not_restored:
+                replay = await self.furnish(session)
+                await replay.resume(proxies if stops == self.stops else {}, session.state.tempo)
+            text = "scsynth crashed and was booted again. Its unnamed synths and unkept buffers are gone."
+            self.announce(
+                "sc_restarted",
+                "scsynth crashed." if "server" in replay.not_restored else text,
+                replay.report(),
+            )
+        await super().tend_server(session)

@@ -1,0 +1,43 @@
+"""Booting and quitting the default server, and returning only when it is so."""
+
+import trio
+
+from backline.actors.runtime.messages import Json, Refusal
+
+from .post import PostWindow
+from .process import ended
+from .session import Session
+
+BOOT_SECONDS = 40.0
+QUIT_SECONDS = 10.0
+LOOK_SECONDS = 0.05
+
+
+async def boot(session: Session, post: PostWindow) -> Json:
+    with post.transcript() as posted, trio.move_on_after(BOOT_SECONDS):
+        await session.ask("boot")
+        while session.state.server.condition == "booting":
+            await trio.sleep(LOOK_SECONDS)
+            await session.ping().answer()
+        if (server := session.state.server).condition == "running":
+            status = await session.ask("status")
+            return {"running": True, "pid": server.pid, "port": server.port} | status
+    raise Refusal(
+        "The server did not boot. The usual cause is the audio device, or JACK on Linux.",
+        text=posted.text[-3000:],
+    )
+
+
+async def quit(session: Session) -> Json:
+    with trio.move_on_after(QUIT_SECONDS):
+        await session.ping().answer()
+        server = session.state.server
+        # Quitting a server that is off would send /quit to whoever has its port now.
+        if server.condition in ("running", "booting"):
+            await session.ask("quit")
+            if server.pid and server.pid != session.pid:
+                await ended(server.pid)
+        return {"running": False}
+    raise Refusal(
+        f"The server has not quit after {QUIT_SECONDS:g} s. restart_device replaces a managed sclang."
+    )

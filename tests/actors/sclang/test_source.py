@@ -1,0 +1,126 @@
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backline.actors.runtime.messages import Refusal
+from backline.actors.sclang.definitions import claims_in
+from backline.actors.sclang.process import with_path
+from backline.actors.sclang.source import Source, literal, tokenize
+from tests.support.supercollider import supercollider
+
+STATEMENTS = [
+    "1 + 2",
+    'x = "a)\\"\n("',
+    "y = $(",
+    "z = ')'",
+    "f.(/* ) /* ( */ */ 1)",
+    "[1, (a: 2)].do { |i| i }",
+]
+bodies = st.lists(st.sampled_from(STATEMENTS), min_size=1, max_size=3).map(";\n".join)
+blocks = st.builds("(\n{}{}\n)".format, st.sampled_from(["", "var v = 1;\n"]), bodies)
+gaps = st.sampled_from(["\n", ";\n", "\n\n// ) it's (\n", " // (\n", "\r\n", "\n/* \n( */\n"])
+soup = st.lists(st.sampled_from([*"()[]{};\n \"'$\\^é.,|", "/*", "*/", "//", "var ", "x", "1", "Pdef(\\a,"]))
+
+
+def regions(text):
+    return [region.code for region in Source(text).regions]
+
+
+@given(st.lists(st.tuples(blocks, gaps), max_size=5))
+def test_blocks_come_apart_whatever_lies_between_them(parts):
+    assert regions("".join(block + gap for block, gap in parts)) == [block for block, _ in parts]
+
+
+@given(st.one_of(soup.map("".join), st.text()))
+def test_any_text_is_refused_at_a_place_or_split_with_no_token_lost(text):
+    try:
+        source = Source(text)
+    except Refusal as refusal:
+        assert refusal.details["line"] >= 1 and refusal.details["column"] >= 1
+        return
+    claims_in(source)
+    pieces = [token.text for region in source.regions for token in tokenize(region.code)]
+    assert [each for each in pieces if each != ";"] == [
+        each.text for each in source.tokens if each.text != ";"
+    ]
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r")), st.sampled_from("\"'"))
+def test_any_text_stays_one_literal(text, quote):
+    assert len(Source(literal(text, quote)).tokens) == 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "(1 + 2)\n* 3",
+        "(freq: 440)\n.play",
+        "var a = 1;\n(\na + 1\n)",
+        "if (x)\n{ 1 }\n{ 2 }",
+        "SynthDef\n(\n\\a, { }\n).add",
+        "a\nmax: b",
+        '"a"\n"b"',
+        "x =\n(\n1\n)",
+    ],
+)
+def test_what_belongs_together_stays_together(code):
+    assert regions(code) == [code]
+
+
+def test_a_definition_knows_what_it_depends_on():
+    code = r"""var root = 1; s.waitForBoot { SynthDef.new("a b", { |root, x = 2| var y; root + x + y }).add };
+        Pdef('b', Pbind(\x, root)).play; Ndef(\c, { ~bus.ar }); Pdef(\b).stop; Tdef(name, { })"""
+    claims = claims_in(Source(code))
+    needs = {name: (claim.needs_locals, claim.needs_globals) for name, claim in claims.items()}
+    assert needs == {"SynthDef:a b": (False, False), "Pdef:b": (True, False), "Ndef:c": (False, True)}
+    assert claims["Pdef:b"].code == r"Pdef('b', Pbind(\x, root))"
+
+
+async def test_sclang_reads_every_layout_of_configuration_with_our_path_added(home):
+    layouts = {
+        "": [],
+        "includePaths:\n    []\nother: 1": [],
+        "includePaths: # none\nother: 1": [],
+        "includePaths: [/a, '/b c']": ["/a", "/b c"],
+        "other: 1\nincludePaths:\n  # mine\n  - /a\n  - /b\n": ["/a", "/b"],
+        "includePaths:\r\n-   /a\r\n": ["/a"],
+    }
+    ours = Path('/o "é" #: x')
+    async with supercollider(home) as sc:
+        for text, theirs in layouts.items():
+            parsed = await sc.value(f"{literal(with_path(text, 'includePaths', ours))}.parseYAML")
+            assert parsed["includePaths"] == [str(ours), *theirs]
+
+
+def help_blocks():
+    for path in sorted(Path("/usr/share/SuperCollider/HelpSource").rglob("*.schelp")):
+        yield from re.findall(r"(?ims)^\s*code::[ \t]*\n(.*?)^\s*::", path.read_text(errors="replace"))
+
+
+async def test_the_installed_help_files_code_blocks_compile_once_split(home, tmp_path):
+    """Nothing is run. The rest are class definitions, fragments and pseudo-code."""
+    blocks, split = list(help_blocks()), {}
+    for block in blocks:
+        with suppress(Refusal):
+            split[block] = regions(block)
+    texts = list({*blocks, *(region for each in split.values() for region in each)})
+    (tmp_path / "texts").write_text("\1".join(texts))
+    async with supercollider(home) as sc:
+        await sc.run(
+            f'~flags = File.readAllString("{tmp_path}/texts").split(1.asAscii)'
+            f'.collect {{ |text| text.compile.notNil }}; File.use("{tmp_path}/flags", "w", '
+            "{ |file| ~flags.do { |flag| file.write(flag.binaryValue.asString) } })",
+            timeout=45,
+        )
+    compiles = dict(zip(texts, map(json.loads, (tmp_path / "flags").read_text()), strict=True))
+    whole = [block for block in blocks if compiles[block]]
+    in_regions = {block for block, each in split.items() if all(compiles[region] for region in each)}
+    count = sum(block in in_regions for block in blocks)
+    print(f"{len(blocks)} blocks: {len(whole)} compile whole, {count} once split")
+    assert [block for block in whole if block in split and block not in in_regions] == []
+    assert len(blocks) > 4000 and count > 0.85 * len(blocks)
