@@ -1,0 +1,144 @@
+"""Requests from the page: their limits, their states and their place on disk."""
+
+import json
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import trio
+
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.store import Store
+
+from .messages import REQUESTS_OPEN, Pointed
+
+LONGEST_REQUEST = 2000
+LONGEST_POINTED = 500
+MOST_A_SECOND = 5
+MOST_OPEN = 200
+CLOSED_SHOWN = 30
+EXPIRY_SECONDS = 30 * 60
+
+Outcome = Literal["applied", "answered", "dismissed", "expired"]
+SCHEMA = [
+    [
+        """CREATE TABLE requests (
+            id INTEGER PRIMARY KEY, time REAL NOT NULL, text TEXT NOT NULL, pointed TEXT NOT NULL,
+            outcome TEXT, version INTEGER, answer TEXT)"""
+    ]
+]
+
+
+@dataclass
+class Request:
+    id: int
+    time: float
+    text: str
+    pointed: Json | None
+    outcome: Outcome | None = None
+    version: int | None = None
+    answer: str | None = None
+    # Not stored: a daemon may die between taking and replying, so the next one offers it again.
+    taker: str | None = None
+    handed_over: bool = False  # as opposed to mentioned in news, which a model may overlook
+
+    @property
+    def state(self) -> str:
+        return self.outcome or ("taken" if self.taker else "waiting")
+
+    def shown(self) -> Json:
+        names = ("id", "text", "state", "version", "answer", "pointed", "time")
+        return {name: getattr(self, name) for name in names}
+
+
+def from_row(row: sqlite3.Row) -> Request:
+    return Request(**dict(row) | {"pointed": json.loads(row["pointed"])})
+
+
+def abridged(pointed: Pointed) -> Json:
+    """A person can point at a line of any length; its number says where the rest is."""
+    return {
+        key: f"{value[:LONGEST_POINTED]}…" if len(str(value)) > LONGEST_POINTED else value
+        for key, value in pointed.model_dump(exclude_none=True).items()
+    }
+
+
+class Requests:
+    """Holds the open ones and the latest others, oldest first. Every change is on disk before it shows."""
+
+    def __init__(self, store: Store, changed: Callable[[], None]) -> None:
+        self._store = store
+        self._changed = changed
+        self._arrivals: deque[float] = deque(maxlen=MOST_A_SECOND)
+        self._writing = trio.Lock()
+        self.known: dict[int, Request] = {}
+
+    @property
+    def open(self) -> list[Request]:
+        return [request for request in self.known.values() if not request.outcome]
+
+    async def load(self) -> None:
+        await self._store.migrate("show", SCHEMA)
+        query = """SELECT * FROM requests WHERE outcome IS NULL OR id > (SELECT max(id) FROM requests) - ?
+            ORDER BY id"""
+        rows = await self._store.transact(lambda db: db.execute(query, (CLOSED_SHOWN,)).fetchall())
+        self.known = {row["id"]: from_row(row) for row in rows}
+        await self.expire()
+        self._changed()
+
+    async def add(self, text: str, pointed: Pointed | None) -> Request:
+        text, now = text.strip(), trio.current_time()
+        if not text:
+            raise Refusal("The request is empty.")
+        if len(text) > LONGEST_REQUEST:
+            raise Refusal(f"A request may have {LONGEST_REQUEST:,} characters, and this has {len(text):,}.")
+        if len(self._arrivals) == MOST_A_SECOND and now - self._arrivals[0] < 1:
+            raise Refusal(f"That is more than {MOST_A_SECOND} requests a second. Send it again in a moment.")
+        self._arrivals.append(now)
+        async with self._writing:
+            if len(self.open) >= MOST_OPEN:
+                raise Refusal(f"{MOST_OPEN} requests are open already. Send it again when some are done.")
+            await self._store.remember(REQUESTS_OPEN, True)
+            insert = "INSERT INTO requests (time, text, pointed) VALUES (?, ?, ?) RETURNING *"
+            values = (time.time(), text, json.dumps(pointed and abridged(pointed)))
+            [row] = await self._store.transact(lambda db: db.execute(insert, values).fetchall())
+            request = self.known[row["id"]] = from_row(row)
+        self._changed()
+        return request
+
+    async def find(self, wanted: int) -> Request:
+        if wanted in self.known:
+            return self.known[wanted]
+        query = "SELECT * FROM requests WHERE id = ?"
+        if row := await self._store.transact(lambda db: db.execute(query, (wanted,)).fetchone()):
+            return from_row(row)
+        raise Refusal(f"There is no request {wanted}.", open=[request.id for request in self.open])
+
+    async def close(
+        self, wanted: int, outcome: Outcome, version: int | None = None, answer: str | None = None
+    ) -> Request:
+        async with self._writing:
+            request = await self.find(wanted)
+            # What the host has taken off the screen stays off, and an answer only adds to a version.
+            if request.outcome == "dismissed" or (request.outcome and outcome == "expired"):
+                return request
+            if request.outcome == "applied" and outcome == "answered":
+                outcome = "applied"
+            closed = (outcome, version or request.version, answer or request.answer)
+            update = "UPDATE requests SET outcome = ?, version = ?, answer = ? WHERE id = ?"
+            await self._store.transact(lambda db: db.execute(update, (*closed, wanted)))
+            request.outcome, request.version, request.answer = closed
+            for old in [each.id for each in self.known.values() if each.outcome][:-CLOSED_SHOWN]:
+                if old != wanted:
+                    del self.known[old]
+            self._changed()
+            await self._store.remember(REQUESTS_OPEN, bool(self.open))
+        return request
+
+    async def expire(self) -> None:
+        for request in self.open:
+            if time.time() - request.time > EXPIRY_SECONDS:
+                await self.close(request.id, "expired")
