@@ -9,6 +9,7 @@ import trio
 
 from backline.actors.osc.messages import Double
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
+from backline.actors.runtime.awake import stay_awake
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, Result
 from backline.actors.runtime.store import Store
 from backline.actors.runtime.wording import nearest
@@ -20,7 +21,7 @@ from .capture import Captures
 from .definitions import Ledger
 from .evaluation import Evaluation
 from .help import Manual
-from .host import Host
+from .host import BUSY, BUSY_SECONDS, Host
 from .hosts import Hosts
 from .pages import PAGE, Pages
 from .post import PostWindow
@@ -30,8 +31,8 @@ from .settings import SuperColliderSettings
 from .silence import CONFIRM_SECONDS, Silencing
 from .source import read
 
-BUSY_SECONDS = 20.0
-PREPARE_SECONDS = 15.0
+PREPARE_SECONDS = 30.0
+AWAKE_SECONDS = 5.0
 
 
 class Sclang(Actor):
@@ -60,6 +61,7 @@ class Sclang(Actor):
     async def start(self) -> None:
         await self._ledger.open()
         self.context.listen(Clock, self._follow)
+        self.context.spawn(self._hold_off_sleep)
         for host in self._hosts.all:
             if not self._may_resume:
                 await host.start_afresh()
@@ -75,6 +77,18 @@ class Sclang(Actor):
             host.closing = True
         await self._hosts.managed.end_process()
 
+    async def _hold_off_sleep(self) -> None:
+        async def until(is_busy: bool) -> None:
+            while is_busy != bool(self._captures.nodes or self._hosts.is_playing):  # noqa: ASYNC110
+                await trio.sleep(AWAKE_SECONDS)
+
+        while True:
+            await until(is_busy=True)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(stay_awake, self.context)
+                await until(is_busy=False)
+                nursery.cancel_scope.cancel()
+
     def _announce_error(self, line: str, passed_over: int) -> None:
         text = "SuperCollider posted an error. sc_post_recent shows the rest."
         self.context.publish(
@@ -85,7 +99,7 @@ class Sclang(Actor):
         async def in_time(host: Host, session: Session) -> Result:
             with trio.move_on_after(BUSY_SECONDS):
                 return await work(session)
-            raise Refusal(f"sclang has been busy for {BUSY_SECONDS:g} s with other code. Try again.")
+            raise Refusal(f"{BUSY} Try again.")
 
         return await self._hosts.use(in_time)
 
@@ -241,6 +255,7 @@ class Sclang(Actor):
                 None if done.is_set() else "The IDE has not attached again yet, and is silenced when it does."
             )
         if only_our_sound and not (session.state.sounded or session.may_have_sounded):
+            session.tell(time.monotonic(), "stopEvals")
             return None
         silencing = Silencing(self.context, session, self._captures)
         await silencing.wait()
@@ -257,8 +272,10 @@ class Sclang(Actor):
 
     @handles_aside
     async def start_capture(self, wanted: m.StartCapture) -> m.Capture:
-        await self._hosts.catch_up()
-        return await self._captures.start(self._hosts.session, wanted)
+        if not self._hosts.audible:
+            await self._hosts.present()
+            await self._hosts.catch_up()
+        return await self._captures.start(self._hosts.audible, wanted)
 
     @handles_aside
     async def end_capture(self, wanted: m.EndCapture) -> m.Captured:
@@ -266,49 +283,42 @@ class Sclang(Actor):
 
     @handles_aside
     async def vet_cues(self, wanted: VetCues) -> tuple[Objection, ...]:
-        session, trouble = self._hosts.session, None
-        if wanted.prepare and not (session and session.state.server.condition == "running"):
-            failed: list[Refusal] = []
-            done = trio.Event()
-            self.context.spawn(self._prepare, done, failed)
-            with trio.move_on_after(PREPARE_SECONDS):
-                await done.wait()
-            session = self._hosts.session
-            trouble = (
-                str(failed[0]) if failed else None if done.is_set() else "SuperCollider is still starting."
-            )
+        trouble, host = None, self._hosts.current
+        is_prepared = host and host.ready_session and host.ready_session is self._hosts.audible
+        if wanted.prepare and not is_prepared:
+            trouble = await self._prepare()
+        session = self._hosts.audible or self._hosts.session
         if session and session.state.server.port is None:
-            trouble = "The default server does not listen on UDP."
+            trouble = "SuperCollider's default server does not listen on UDP."
         if trouble:
-            return tuple(
-                Objection(track, trouble, silent=True)
-                for track in dict.fromkeys(c.track for c in wanted.cues)
-            )
-        known = {name.partition(":")[2] for name in self._ledger.entries if name.startswith("SynthDef:")}
-        is_restored = any(session is host.ready_session for host in self._hosts.all)
-        if session and is_restored:
-            return cues.objections(wanted.cues, session.synthdefs)
-        return cues.objections(wanted.cues, {"default", *known, *(session.synthdefs if session else ())})
+            tracks = dict.fromkeys(cue.track for cue in wanted.cues)
+            return tuple(Objection(track, trouble, silent=True) for track in tracks)
+        known = {"default", *(session.synthdefs if session else ())}
+        if not any(session and session is each.ready_session for each in self._hosts.all):
+            known |= {name.partition(":")[2] for name in self._ledger.entries if name.startswith("SynthDef:")}
+        return cues.objections(wanted.cues, known)
 
-    async def _prepare(self, done: trio.Event, failed: list[Refusal]) -> None:
-        try:
-            await self.boot_server(m.BootServer())
-        except Refusal as refusal:
-            failed.append(refusal)
-        done.set()
+    async def _prepare(self) -> str | None:
+        """Returns what stands in the way. A slow boot goes on, so that the track joins in when it can."""
+        with trio.move_on_after(PREPARE_SECONDS):
+            try:
+                await self.boot_server(m.BootServer())
+            except Refusal as refusal:
+                return str(refusal)
+            return None
+        return "SuperCollider is still starting."
 
     @handles
     async def play_cues(self, wanted: PlayCues) -> None:
         if wanted.epoch < self._epoch:
             return
         managed = self._hosts.managed
-        if session := self._hosts.session:
-            if (state := session.state.server).condition == "running" and state.port:
-                self._voices.play(state, session.synthdefs, wanted.cues)
+        if session := self._hosts.audible:
+            self._voices.play(session.state.server, session.synthdefs, wanted.cues)
         elif (
             not self._hosts.current
-            and managed in self._hosts.all
             and managed.memory.server.condition != "off"
+            and managed in self._hosts.all
         ):
             # The page has played on through a restart.
             managed.is_started = True

@@ -51,11 +51,11 @@ class Captures:
         return [node for node, each in self._running.items() if not each.interruption]
 
     async def start(self, session: Session | None, wanted: StartCapture) -> Capture:
-        if not session or (server := session.state.server).condition != "running":
+        if not session:
             raise Refusal(
                 "SuperCollider's server is not running, so there is nothing to hear. See sc_boot_server."
             )
-        if server.port is None:
+        if (server := session.state.server).port is None:
             raise Refusal("Only a server that listens on UDP can be captured.")
         if len(self.nodes) >= MOST_CAPTURES:
             raise Refusal(f"{MOST_CAPTURES} captures of SuperCollider are running already.")

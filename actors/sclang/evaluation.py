@@ -17,9 +17,9 @@ from .session import Lost, Session, succeeded
 from .source import Source
 
 LONGEST_RESULT, LONGEST_POSTED = 12_000, 6_000
-# Sound that these start shows neither in the node count nor on a clock that the bridge can read.
+# The bridge notices new nodes and tasks when code ends. These can make sound before then, or unseen.
 SOUNDING_WORDS = {"play", "playN", "fork", "defer", "sched", "waitForBoot", "doWhenBooted", "SkipJack"}
-SOUNDING_WORDS |= {"grain", "sendMsg", "sendBundle", "listSendMsg"}
+SOUNDING_WORDS |= {"Synth", "grain", "sendMsg", "sendBundle", "listSendMsg"}
 
 
 class Evaluation:

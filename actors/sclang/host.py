@@ -22,6 +22,8 @@ from .scribe import Scribe
 from .session import Lost, Session, State
 
 PING_SECONDS = 0.5
+BUSY_SECONDS = 20.0
+BUSY = f"sclang has been busy with other code for {BUSY_SECONDS:g} s."
 LOST = "Variables, buffers, buses and unnamed synths and patterns are gone, unless a keep block makes them."
 
 
@@ -166,9 +168,11 @@ class Host(ABC):
     async def recompile(self, resume: bool) -> Json:
         if self._attempt:
             await self._attempt.done.wait()
-        session = self.open_session
-        if session:
-            await session.ping().done.wait()
+        if session := self.open_session:
+            with trio.move_on_after(BUSY_SECONDS) as waiting:
+                await session.ping().done.wait()
+            if waiting.cancelled_caught:
+                raise Refusal(f"{BUSY} It was not recompiled.")
         self.resume_asked = resume
         try:
             if session and session.is_open:
@@ -232,16 +236,16 @@ class Host(ABC):
             self.forget_playing()
 
     async def _welcome(self, session: Session) -> None:
-        # Another sclang with the bridge waits its turn. One with the same process has recompiled.
-        while (current := self.open_session) and current.pid != session.pid:
-            await current.ended.wait()
-        if current:
-            current.end("sclang recompiled before the code finished.")
         session.listener = lambda kind, content: self.hear(session, kind, content)
         try:
             await session.load()
         except Lost:
             return
+        # Another sclang with the bridge waits its turn. One with the same process has recompiled.
+        while (current := self.open_session) and current.pid != session.pid:
+            await current.ended.wait()
+        if current:
+            current.end("sclang recompiled before the code finished.")
         self.session = session
         self.on_arrival(session)
         self.arrived(session)

@@ -55,6 +55,18 @@ class Hosts:
     def session(self) -> Session | None:
         return host.open_session if (host := self.current) else None
 
+    @property
+    def audible(self) -> Session | None:
+        """Whose server plays the piece and is heard. An IDE does not take that over by attaching."""
+        for session in (*(host.ready_session for host in self.all), self.session):
+            if session and session.state.server.condition == "running":
+                return session
+        return None
+
+    @property
+    def is_playing(self) -> bool:
+        return any(host.open_session and host.open_session.state.playing for host in self.all)
+
     async def present(self) -> Host | None:
         """Like `current`, but gives an IDE time to find a port that has only just opened."""
         if (

@@ -3,13 +3,19 @@
 import os
 import signal
 import subprocess
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 
 import numpy as np
 import psutil
 import pytest
+import trio
 
+from backline.actors.runtime.store import Store
+from backline.actors.runtime.supervisor import Supervisor
+from backline.actors.sclang.actor import Sclang
+from backline.actors.sclang.messages import BootServer, Evaluate
 from backline.actors.sclang.process import free_udp_port
+from backline.actors.sclang.settings import SuperColliderSettings
 from tests.support.home import is_alive, until
 from tests.support.jack import ENDS_WITH_PARENT, Jack
 
@@ -92,6 +98,30 @@ async def supercollider(home, jack=None):
         home.env |= jack.env
     async with home.model() as model:
         yield SuperCollider(home, model, jack)
+
+
+@asynccontextmanager
+async def sclang_actor(home, jack, monkeypatch):
+    """The actor in this process, for messages that no tool of its own sends. Its server is booted."""
+    for name, value in (home.env | jack.env).items():
+        monkeypatch.setenv(name, value)
+    settings = SuperColliderSettings(mode="managed")
+    with closing(Store(home.path / "test.db")) as store:
+        async with trio.open_nursery() as nursery:
+            supervisor = Supervisor(nursery)
+            ref = supervisor.add("sclang", lambda context: Sclang(context, settings, store, home.path, False))
+            try:
+                await ref.ask(BootServer(), within=90)
+                await ref.ask(Evaluate(f"{TONE}; s.sync", 30, "test"))
+                yield supervisor, ref
+            finally:
+                await supervisor.shut_down()
+
+
+def onsets(audio, rate, level=0.02, gap=0.02):
+    """The seconds at which one channel passes `level` after at least `gap` below it."""
+    loud = np.flatnonzero(np.abs(audio) > level)
+    return loud[np.diff(loud, prepend=0) > gap * rate] / rate
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 // A TempoClock that follows the piece. It runs ahead by the server's latency, so that its events are heard on time.
 
 b[\clock] ?? {
-	b[\clock] = TempoClock(2, queueSize: 2048).permanent_(true);
+	b[\clock] = b[\class] !? (_.clock) ?? { TempoClock(2, queueSize: 2048).permanent_(true) };
 	b[\origin] = 0; // the clock's beat at the piece's bar 0
 	b[\meter] = 4;
 };

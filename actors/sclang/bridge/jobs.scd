@@ -39,9 +39,11 @@ b[\job] = { |op, func|
 		var job = IdentityDictionary[\id -> id, \op -> op, \link -> b[\trusted]];
 		var routine = Routine {
 			var environment = currentEnvironment, answer, pushed;
+			var activity = if(op === \eval) { b[\activity].() };
 			job[\begun] = true;
 			answer = b[\attempt].({ func.valueArray(arguments) });
 			thisThread.exceptionHandler = nil;
+			if(op === \eval and: { b[\activity].() != activity }) { b[\sounded] = true };
 			if(currentEnvironment === environment) { b[\finish].(job, answer) } {
 				// A routine has an environment of its own, yet ProxySpace.push is meant to last.
 				pushed = currentEnvironment;
@@ -59,15 +61,22 @@ b[\endStoppedJobs] = {
 	}
 };
 
+b[\stopJob] = { |job, routine|
+	routine.stop;
+	b[\finish].(job, (error: "A stop ended the code before it finished."));
+};
+
+// A stop that leaves the person's sound alone still ends our code that is waiting to make some.
+b[\ops][\stopEvals] = {
+	b[\jobs].copy.keysValuesDo { |job, routine| if(job[\op] === \eval) { b[\stopJob].(job, routine) } }
+};
+
 b[\hook].(\jobs, CmdPeriod, {
 	b[\jobs].copy.keysValuesDo { |job, routine|
 		case
 		{ b[\isWithin].(routine) } { nil }
 		{ job[\begun].isNil and: { job[\op] !== \eval } } { AppClock.sched(0, routine) }
-		{
-			routine.stop;
-			b[\finish].(job, (error: "A stop (Cmd-Period) ended the code before it finished.", stopped: true));
-		}
+		{ b[\stopJob].(job, routine) }
 	}
 });
 
@@ -125,11 +134,8 @@ b[\activity] = {
 };
 
 b[\job].(\eval, { |asJson, maySound ... regions|
-	var before = b[\activity].(), answer;
 	if(maySound > 0) { b[\sounded] = true };
-	answer = b[\evaluate].(regions, if(asJson > 0) { b[\json] } { b[\describe] });
-	if(b[\activity].() != before) { b[\sounded] = true };
-	answer
+	b[\evaluate].(regions, if(asJson > 0) { b[\json] } { b[\describe] })
 });
 
 b[\job].(\restore, { |... regions| b[\evaluate].(regions, "") });

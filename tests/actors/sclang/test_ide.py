@@ -76,8 +76,10 @@ async def test_an_ide_plays_on_across_a_daemon_restart_and_is_never_silenced_or_
         await editor.evaluate("{ SinOsc.ar(440, 0, 0.1) }.play")
         await sc.run(f"{TONE}; {PATTERN}")
         await sc.until_sound()
+        await sc.call("sc_eval", code="100.wait", timeout=0.1)
         await sc.call("stop")
         assert await sc.level() > 0.09
+        assert "stop" in (await sc.news("failed"))["result"]["error"]
         await sc.call("sc_hush")
         assert await sc.level() == 0
 

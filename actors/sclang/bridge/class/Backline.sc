@@ -1,7 +1,7 @@
 // Attaches this sclang to the Backline daemon at every start and recompile.
 // The class holds only what must be compiled. The daemon sends the rest, so an upgrade needs no new install.
 Backline {
-	classvar posted;
+	classvar posted, clock;
 
 	*initClass {
 		var ownFolder = "BACKLINE_SCLANG_FOLDER".getenv;
@@ -18,7 +18,7 @@ Backline {
 	}
 
 	// A TempoClock that follows the piece's tempo and bars.
-	*clock { ^Library.at(\backline, \clock) ? TempoClock.default }
+	*clock { ^clock ?? { clock = TempoClock(2, queueSize: 2048).permanent_(true) } }
 
 	*prHear { |text|
 		if(posted.size > 60000) { posted = ["[Backline missed some posts here]\n"] ++ posted.keep(-30000) };
