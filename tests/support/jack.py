@@ -25,7 +25,9 @@ class Jack:
 
     rate = RATE
 
-    def __init__(self, period=512):
+    def __init__(self, period=512, synchronous=False):
+        """A `synchronous` server waits half a second for a slow client; others skip it and lose its MIDI."""
+        self.options = ["-S", "-t", "50"] if synchronous else []
         self.name = f"bl-{uuid.uuid4().hex[:10]}"
         self.period = period
         self.env = {
@@ -57,7 +59,7 @@ class Jack:
             if not self.running:
                 with self._log.open("w") as log:
                     self.process = subprocess.Popen(
-                        [*ENDS_WITH_PARENT, "jackd", "-n", self.name, "-r", *driver],
+                        [*ENDS_WITH_PARENT, "jackd", "-n", self.name, "-r", *self.options, *driver],
                         env=self.process_env,
                         stdout=log,
                         stderr=log,

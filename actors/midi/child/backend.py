@@ -1,0 +1,109 @@
+"""RtMidi, and what it does not tell: that a JACK server has died, or that a connection has dropped."""
+
+import ctypes
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NoReturn
+
+import rtmidi
+
+from .wire import UNPLUGGED
+
+# In order of preference, for a device that shows under two of them.
+APIS = {"alsa": rtmidi.API_LINUX_ALSA, "coremidi": rtmidi.API_MACOSX_CORE, "jack": rtmidi.API_UNIX_JACK}
+CLIENT_PREFIX = "Backline-"
+# JACK loses what is sent within a period of connecting or of closing.
+SETTLE_SECONDS = 0.05
+CONNECT_SECONDS = 2.0
+JACK_NO_START_SERVER = 1
+
+
+def client_name(role: str) -> str:
+    return f"{CLIENT_PREFIX}{os.getpid()}-{role}"
+
+
+class JackWatch:
+    """Ends this process the moment that the server goes. Nothing of RtMidi's is safe to call after that."""
+
+    def __init__(self) -> None:
+        # Looked up through RtMidi's own module, which brings its own copy of libjack.
+        self._jack = jack = ctypes.CDLL(rtmidi._rtmidi.__file__)
+        jack.jack_client_open.argtypes = [ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p]
+        jack.jack_client_open.restype = jack.jack_port_by_name.restype = ctypes.c_void_p
+        self._client = ctypes.c_void_p()
+
+    def join(self) -> bool:
+        name = client_name("watch").encode()
+        self._client = ctypes.c_void_p(self._jack.jack_client_open(name, JACK_NO_START_SERVER, None))
+        if self._client:
+            # The callback is C's _exit itself: one in Python would wait for the GIL of a spinning send.
+            self._jack.jack_on_shutdown(self._client, ctypes.CDLL(None)._exit, ctypes.c_void_p(UNPLUGGED))
+        return bool(self._client)
+
+    def is_connected(self, own_port: str) -> bool:
+        port = ctypes.c_void_p(self._jack.jack_port_by_name(self._client, own_port.encode()))
+        return bool(port and self._jack.jack_port_connected(port))
+
+    def leave(self) -> None:
+        if self._client:
+            self._jack.jack_client_close(self._client)
+
+
+class Unplugged(Exception):
+    pass
+
+
+@contextmanager
+def opened(kind: Any, api: str, name: str) -> Iterator[tuple[Any, Callable[[], bool]]]:
+    """Gives the open port, and a way to tell whether it is still plugged in.
+
+    It is closed in good order if at all possible: a client that just vanishes stalls JACK's audio.
+    """
+    with ExitStack() as closing:
+        watch = JackWatch() if api == "jack" else None
+        if watch:
+            if not watch.join():
+                raise Unplugged
+            closing.callback(watch.leave)
+        port = kind(APIS[api], client_name("port"))
+        closing.callback(port.delete)
+
+        def is_plugged() -> bool:
+            # JACK's answer also shows a port that went and came back between two looks.
+            return watch.is_connected(f"{client_name('port')}:midi") if watch else name in port.get_ports()
+
+        if name not in (names := port.get_ports()):
+            raise Unplugged
+        port.open_port(names.index(name), "midi")
+        closing.callback(port.close_port)
+        closing.callback(time.sleep, 2 * SETTLE_SECONDS)
+        deadline = time.monotonic() + CONNECT_SECONDS
+        while not is_plugged() and time.monotonic() < deadline:
+            time.sleep(0.002)
+        # Ports are opened by number, and the numbers shift when another port comes or goes.
+        if not is_plugged() or port.get_port_name(names.index(name)) != name:
+            raise Unplugged
+        time.sleep(SETTLE_SECONDS)
+        yield port, is_plugged
+
+
+def run(serve: Callable[..., None]) -> NoReturn:
+    """Runs a child's `serve` with its arguments, so that its `finally` blocks run however it is ended."""
+
+    def end(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise SystemExit
+
+    signal.signal(signal.SIGTERM, end)
+    status = 0
+    try:
+        with suppress(SystemExit, BrokenPipeError):
+            serve(*sys.argv[1:])
+    except Unplugged:
+        status = UNPLUGGED
+    # Python's own way out would run RtMidi's destructors against its threads.
+    os._exit(status)

@@ -1,0 +1,69 @@
+"""MIDI clock from a tempo map. Each tick is placed by its bar, so ramps are followed and nothing drifts."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from backline.actors.transport.messages import TempoMap
+
+from .wire import CONTINUE, SONG_POSITION, START, STOP, TICK, TICKS_PER_BEAT
+
+# Ticks this late are caught up with, which keeps the receiver's place. Later ones mean joining anew.
+CATCH_UP_SECONDS = 0.25
+# A receiver needs a millisecond between Start or Continue and the tick on which it moves.
+START_LEAD_SECONDS = 0.002
+LOCATE_SECONDS = 0.05
+SONG_POSITIONS = 1 << 14
+
+
+class ClockMaker:
+    def __init__(self, send: Callable[[Sequence[int]], None]) -> None:
+        self._send = send
+        self._tempo: TempoMap | None = None
+        self._take = 0
+        self._bar = 0.0  # of the next tick
+        self._entry: int | None = None  # the bar on which the receiver is yet to be started
+
+    def follow(self, tempo: TempoMap | None, take: int, now: float) -> None:
+        was_running, is_new = self._tempo is not None, take != self._take
+        self._tempo, self._take = tempo, take
+        if was_running and (tempo is None or is_new):
+            self._send([STOP])
+        if tempo and (is_new or not was_running):
+            if now - tempo.time_at(0) < CATCH_UP_SECONDS:
+                self._bar = self._entry = 0
+            else:
+                self._join(tempo, now, stopped=was_running)
+
+    def _join(self, tempo: TempoMap, now: float, stopped: bool = False) -> None:
+        """Ticks resume at once, but the receiver waits for a bar line, as many ignore song position."""
+        beats = tempo.segment_at(now).beats_per_bar
+        self._bar = math.ceil(tempo.bar_at(now) * beats * TICKS_PER_BEAT) / (beats * TICKS_PER_BEAT)
+        self._entry = math.ceil(tempo.bar_at(now + LOCATE_SECONDS))
+        sixteenths_per_bar = max(round(beats * 4), 1)
+        position = self._entry % (SONG_POSITIONS // sixteenths_per_bar) * sixteenths_per_bar
+        if not stopped:
+            self._send([STOP])
+        self._send([SONG_POSITION, position & 0x7F, position >> 7])
+
+    @property
+    def _is_entering(self) -> bool:
+        return self._entry is not None and self._bar >= self._entry - 1e-9
+
+    @property
+    def due(self) -> float:
+        if self._tempo is None:
+            return math.inf
+        return self._tempo.time_at(self._bar) - (START_LEAD_SECONDS if self._is_entering else 0)
+
+    def advance(self, now: float) -> None:
+        while self._tempo and (due := self.due) <= now:
+            if now - due > 2 * CATCH_UP_SECONDS:
+                self._join(self._tempo, now)
+            elif self._is_entering:
+                self._send([CONTINUE if self._entry else START])
+                self._entry = None
+            else:
+                self._send([TICK])
+                # A change of metre falls on this very tick, give or take rounding.
+                ticks = self._tempo.segment_at(due + 1e-6).beats_per_bar * TICKS_PER_BEAT
+                self._bar = (round(self._bar * ticks) + 1) / ticks

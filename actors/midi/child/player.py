@@ -1,0 +1,178 @@
+"""One output's queue: sends each thing when it is due, and ends every note that it began."""
+
+import heapq
+import itertools
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
+
+from .wire import BEND, CONTINUE, CONTROL, EVERY_CHANNEL, NOTE_OFF, START, STOP, Out
+
+# A piece's note that is later than this is dropped: after a stall, silence is better than a burst.
+OVERDUE_SECONDS = 0.25
+SHORTEST_NOTE_SECONDS = 0.02
+# What may be sent at once, before pacing sets in: a quarter of ALSA's buffer for a cable.
+BURST_BYTES = 1024
+SUSTAIN, SOSTENUTO, ALL_SOUND_OFF, ALL_NOTES_OFF = 64, 66, 120, 123
+
+Key = tuple[int, int]  # channel and note
+
+
+class Player:
+    def __init__(self, send: Callable[[Sequence[int]], None], bytes_per_second: float) -> None:
+        self._write = send
+        self._rate = bytes_per_second
+        self._order = itertools.count()
+        self._future: list[tuple[float, int, Out]] = []
+        self._waiting: deque[Out] = deque()  # due, but behind a SysEx gap or a full cable
+        self._retry_at = math.inf
+        self._held: dict[Key, tuple[float, Out]] = {}
+        self._endings: list[tuple[float, Key]] = []
+        self._current: dict[str, Out] = {}
+        self._newest: dict[str, Out] = {}
+        # The last message of each kind from each sender: what a release may have to undo.
+        self._touched: dict[tuple[str, bool, int, int], Out] = {}
+        self._cable_free = self._sysex_free = self._reset_over = 0.0
+        self.sent: Counter[str] = Counter()
+        self.lateness: list[float] = []
+        self.dropped = 0
+        self._longest_slip = 0.0
+
+    def add(self, events: Iterable[Out]) -> None:
+        for event in events:
+            heapq.heappush(self._future, (event.at, next(self._order), event))
+
+    @property
+    def due(self) -> float:
+        return min([self._retry_at, *(queue[0][0] for queue in (self._future, self._endings) if queue)])
+
+    def is_settled(self, now: float) -> bool:
+        return not self._waiting and now >= self._reset_over
+
+    def slip(self, now: float) -> float:
+        """The most by which a note may end later than it was planned to."""
+        return max(self._longest_slip, now - self._waiting[0].at if self._waiting else 0)
+
+    def advance(self, now: float) -> None:
+        while self._endings and self._endings[0][0] <= now:
+            end, key = heapq.heappop(self._endings)
+            if key in self._held and self._held[key][0] == end:
+                self._end(key, now)
+        while self._future and self._future[0][0] <= now:
+            event = heapq.heappop(self._future)[2]
+            self._waiting.append(event)
+            self._newest[event.key] = event
+        self._retry_at = math.inf
+        held_up: list[Out] = []
+        blocked: set[int] = set()
+        while self._waiting and EVERY_CHANNEL not in blocked:
+            event = self._waiting.popleft()
+            if event.channel in blocked or (blocked and event.channel == EVERY_CHANNEL):
+                blocked.add(event.channel)
+                held_up.append(event)
+            elif not self._is_needless(event, now):
+                port_free = max(self._reset_over, self._cable_free - BURST_BYTES / self._rate)
+                free = max(port_free, self._sysex_free if event.is_sysex else 0)
+                if free <= now:
+                    self._play(event, now)
+                else:
+                    self._retry_at = min(self._retry_at, free)
+                    blocked.add(EVERY_CHANNEL if port_free > now else event.channel)
+                    held_up.append(event)
+        self._waiting.extendleft(reversed(held_up))
+
+    def _is_needless(self, event: Out, now: float) -> bool:
+        if event.once and (current := self._current.get(event.key)) and current.messages == event.messages:
+            return True
+        if not event.of_piece or now - event.at < OVERDUE_SECONDS:
+            return False
+        if not event.key:
+            self.dropped += 1
+            return True
+        # Of an overdue sweep only the last value matters.
+        return self._newest[event.key].messages != event.messages
+
+    def _send(self, message: Sequence[int], sender: Out, now: float) -> None:
+        self._write(message)
+        self._cable_free = max(self._cable_free, now) + len(message) / self._rate
+        self.sent[sender.instrument] += 1
+
+    def _play(self, event: Out, now: float) -> None:
+        if event.length:
+            self._hold(event, now)
+        for message in event.messages:
+            kind = message[1] if message[0] & 0xF0 == CONTROL else 0
+            self._touched[event.instrument, event.of_piece, message[0], kind] = event
+            self._send(message, event, now)
+        if event.is_sysex:
+            self._sysex_free = max(self._cable_free, now) + event.gap
+        if event.channel == EVERY_CHANNEL:
+            self._reset_over = self._sysex_free
+            self._current.clear()
+        elif event.clears:
+            # Two that stand in each other's way, as reverb and chorus types do, would be sent for ever.
+            among_peers = event.key.startswith(event.clears)
+            self._current = {
+                key: each
+                for key, each in self._current.items()
+                if (among_peers and each.clears) or not key.startswith(event.clears)
+            }
+        if event.key:
+            self._current[event.key] = event
+
+    def _hold(self, note: Out, now: float) -> None:
+        key = (note.channel, note.messages[0][1])
+        if note.of_piece:
+            end = max(note.at + note.length, now + min(note.length, SHORTEST_NOTE_SECONDS))
+            self.lateness.append(now - note.at)
+        else:
+            end = now + note.length
+        self._longest_slip = max(self._longest_slip, now - note.at)
+        if key in self._held:
+            # Instruments differ on two note-ons for one key; all agree on off, then on.
+            end = max(end, self._held[key][0])
+            self._end(key, now)
+        self._held[key] = (end, note)
+        heapq.heappush(self._endings, (end, key))
+
+    def _end(self, key: Key, now: float) -> None:
+        self._send([NOTE_OFF | key[0], key[1], 0], self._held.pop(key)[1], now)
+
+    def release(self, now: float, instrument: str | None = None, only_piece: bool = False) -> None:
+        """Drops what is queued and ends what sounds: everything, or else one sender's."""
+
+        def goes(event: Out) -> bool:
+            return instrument in (None, event.instrument) and (event.of_piece or not only_piece)
+
+        for key in [key for key, (_, note) in self._held.items() if goes(note)]:
+            self._end(key, now)
+        touched = {key: self._touched.pop(key) for key, event in list(self._touched.items()) if goes(event)}
+        undoing: dict[tuple[int, ...], Out] = {}
+        for (_, _, status, kind), event in touched.items():
+            if status in (START, CONTINUE):
+                undoing[STOP,] = event
+            elif status & 0xF0 == BEND:
+                undoing[status, 0, 64] = event
+            elif kind == SOSTENUTO:
+                undoing[status, SOSTENUTO, 0] = event
+        still_playing = {channel for channel, _ in self._held}
+        for channel, event in {each.channel: each for each in touched.values()}.items():
+            if channel != EVERY_CHANNEL and channel not in still_playing:
+                # The end of a piece lets its notes ring out; a stop does not.
+                for control in (SUSTAIN, ALL_NOTES_OFF) + (() if only_piece else (ALL_SOUND_OFF,)):
+                    undoing[CONTROL | channel, control, 0] = event
+        for message, event in undoing.items():
+            self._send(message, event, now)
+        self._future = [each for each in self._future if not goes(each[2])]
+        heapq.heapify(self._future)
+        self._waiting = deque(each for each in self._waiting if not goes(each))
+        # A person may turn knobs in the silence, so nothing is taken for granted afterwards.
+        self._current = {key: each for key, each in self._current.items() if not goes(each)}
+
+    def release_stranded(self, notes: Iterable[Key], channels: Iterable[int]) -> None:
+        """Ends what an earlier child may have left sounding."""
+        for channel, note in notes:
+            self._write([NOTE_OFF | channel, note, 0])
+        for channel in channels:
+            for control in (SUSTAIN, SOSTENUTO, ALL_NOTES_OFF):
+                self._write([CONTROL | channel, control, 0])

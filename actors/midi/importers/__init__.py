@@ -1,0 +1,1 @@
+"""Reading other programs' instrument definitions as models."""

@@ -1,0 +1,107 @@
+"""What the tools ask of the actor named "midi". It also takes the transport's `VetCues` and `PlayCues`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from backline.actors.runtime.messages import Json, Message
+
+from .fields import Byte, Channel, Data, Name
+
+INSTRUMENTS_FILE = "instruments.json"
+LONGEST_SEQUENCE_SECONDS = 600
+
+
+class Step(Data):
+    note: Byte | str | list[Byte | str] | None = None
+    drum: str | None = None
+    velocity: int = Field(100, ge=1, le=127)
+    seconds: float = Field(0.5, gt=0, le=LONGEST_SEQUENCE_SECONDS)
+    at: float | None = Field(None, ge=0, le=LONGEST_SEQUENCE_SECONDS)
+    channel: Channel | None = None
+    sound: str | None = None
+    controls: dict[str, Any] | None = None
+    tone: dict[str, Any] | None = None
+    part: dict[str, Any] | None = None
+    scene: dict[str, Any] | None = None
+    drum_map: str | None = None
+    program: Byte | None = None
+    bend: float | None = Field(None, ge=-1, le=1)
+    sysex: str | None = None
+    reset: bool = False
+
+
+class PrintedSound(Data):
+    program: int
+    name: Name
+    category: Name | None = None
+
+
+class PrintedBank(Data):
+    name: Name | None = None
+    msb: Byte | None = None
+    lsb: Byte | None = None
+    drums: bool = False
+    sounds: list[PrintedSound] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Describe(Message[Json]):
+    instrument: str | None
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class SearchSounds(Message[Json]):
+    instrument: str
+    query: str | None
+    category: str | None
+    limit: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class SaveModel(Message[Json]):
+    draft: Mapping[str, Any]
+    confirmed: bool
+    overwrite: bool
+
+
+@dataclass(frozen=True)
+class SaveCatalog(Message[Json]):
+    model: str
+    banks: Sequence[PrintedBank]
+    first_program: int | None
+    append: bool
+    confirmed: bool
+    overwrite: bool
+
+
+@dataclass(frozen=True)
+class SaveInstrument(Message[Json]):
+    changes: Mapping[str, Any]
+    confirmed: bool
+
+
+@dataclass(frozen=True)
+class SendSteps(Message[Json]):
+    instrument: str
+    steps: Sequence[Step]
+    epoch: int
+
+
+@dataclass(frozen=True)
+class Capture(Message[Json]):
+    port: str
+    seconds: float | None
+    bars: int | None
+    bpm: float | None
+    steps_per_bar: int
+
+
+@dataclass(frozen=True)
+class Switch(Message[Json]):
+    instrument: str
+    on: bool

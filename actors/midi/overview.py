@@ -1,0 +1,101 @@
+"""The instruments as they stand, for clients and for the page's rig view."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from backline.actors.runtime.messages import Json
+
+from .describe import PAGE_CHARACTERS, counts, lateness, names_in, sysex_allowed
+from .discovery import Discovery
+from .instruments import Instrument, Instruments
+from .listening import Inputs
+from .model import Model
+from .patchbay import Patchbay
+from .ports import Ambiguous, find_port
+
+
+@dataclass(frozen=True)
+class Overview:
+    instruments: Instruments
+    discovery: Discovery
+    patchbay: Patchbay
+    inputs: Inputs
+    switched_off: Collection[str]
+
+    def _shown(self) -> list[Instrument]:
+        """Those that are listed, then ports that are played directly or were switched off."""
+        names = [
+            self.discovery.lasting_name(outlet.port)
+            for outlet in self.patchbay.outlets
+            if not outlet.instruments
+        ]
+        names += [name for name in sorted(self.switched_off) if not self.instruments.find(name)]
+        return self.instruments.listed + [self.instruments.unlisted(name) for name in dict.fromkeys(names)]
+
+    def rows(self) -> list[Json]:
+        return [self._row(each) for each in self._shown()]
+
+    def _row(self, instrument: Instrument) -> Json:
+        row: Json = {"id": instrument.id, "port": instrument.entry.port, "state": "idle"}
+        try:
+            port = self.patchbay.port_of(instrument.entry.port)
+        except Ambiguous as error:
+            row |= {"state": "ambiguous", "problem": str(error), "fitting_ports": error.details["valid"]}
+        else:
+            if outlet := self.patchbay.outlet_on(port):
+                row |= {"port": outlet.port.name, "state": outlet.ref.status.state}
+            elif port or (port := self.inputs.find(instrument.entry.port)):
+                row |= {"port": port.name, "state": "ready"}
+            elif self.discovery.has_looked:
+                row["state"] = "unplugged"
+        if instrument.fault:
+            row |= {"state": "failed", "problem": str(instrument.fault)}
+        sent = sum(outlet.sent[instrument.id] for outlet in self.patchbay.outlets)
+        return row | {"enabled": instrument.id not in self.switched_off, "sent": sent}
+
+    def details(self, instrument: Instrument, offset: int, characters: int = PAGE_CHARACTERS) -> Json:
+        entry, row = instrument.entry, self._row(instrument)
+        row |= {"clock": entry.clock, "latency_ms": entry.latency_ms}
+        if entry.clock == "follow":
+            row["incoming_bpm"] = self.inputs.leader_bpm
+        if (outlet := self.patchbay.bound.get(entry.port)) and outlet.lateness_us:
+            row |= {"lateness_ms": lateness(outlet.lateness_us), "dropped": outlet.dropped}
+        if instrument.fault:
+            return row
+        model = self.of_model(instrument.model, offset, characters)
+        return row | model | {"model": entry.model, "channels": instrument.channels}
+
+    @staticmethod
+    def of_model(model: Model, offset: int, characters: int = PAGE_CHARACTERS) -> Json:
+        reply: Json = {"model": model.id, "name": model.name, "channels": model.channels}
+        reply |= {"drum_channels": model.drum_channels, "sounds": len(model.patches)}
+        if characters > 0:
+            return reply | {"sysex_allowed": sysex_allowed(model)} | names_in(model, offset, characters)
+        return reply | {"counts": counts(model)}
+
+    def everything(self, models: list[str]) -> Json:
+        shown = self._shown()
+        # A few instruments are shown in full. With many, each is a call of its own.
+        characters = PAGE_CHARACTERS // len(shown) if 0 < len(shown) <= 4 else 0
+        reply: Json = {
+            "instruments": [self.details(each, 0, characters) for each in shown],
+            "ports": {
+                "outputs": [each.name for each in self.discovery.outputs],
+                "inputs": [each.name for each in self.discovery.inputs],
+            },
+            "systems": self.discovery.systems,
+            "models": models,
+            "file": str(self.instruments.path),
+        }
+        if self.instruments.error:
+            reply["problem"] = self.instruments.error
+        elif not self.discovery.systems:
+            reply["problem"] = "No MIDI system answers: ALSA needs /dev/snd/seq, and JACK a running server."
+        return reply
+
+    def ports_for(self, name: str) -> Json:
+        """Refuses a name that fits several."""
+        if port := find_port(name, self.discovery.outputs) or find_port(name, self.discovery.inputs):
+            return {"port_found": port.name}
+        ports = [each.name for each in self.discovery.outputs]
+        return {"port_found": None, "problem": "No such port is plugged in now.", "ports": ports}

@@ -1,0 +1,44 @@
+"""Instrument definitions."""
+
+from pathlib import Path
+
+import click
+
+from backline.actors.runtime.messages import Refusal
+from backline.daemon import paths
+
+
+@click.group()
+def midi() -> None:
+    """MIDI instruments."""
+
+
+@midi.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--id", "model_id", help="The model's id. With several instruments, how each id begins.")
+@click.option("--instrument", help="Only this one, of a file that defines several.")
+@click.option("--encoding", help="Of a file that is not Unicode, such as cp1252.")
+@click.option("--overwrite", is_flag=True, help="Replace a model of your own that has the same id.")
+def import_(
+    file: Path, model_id: str | None, instrument: str | None, encoding: str | None, overwrite: bool
+) -> None:
+    """Make models from a MIDNAM, Cakewalk .ins or MIDI Guide .csv file."""
+    from backline.actors.midi.describe import counts
+    from backline.actors.midi.importers.importing import import_file
+    from backline.actors.midi.shelf import Shelf
+
+    try:
+        imported = import_file(
+            file, Shelf(Path(paths.folder("config"))), model_id, instrument, encoding, overwrite
+        )
+    except Refusal as error:
+        raise Refusal(f"{file} was not imported. {error}") from None
+    for model, remarks in imported:
+        tally = ", ".join(f"{what} {count}" for what, count in counts(model).items() if count)
+        click.echo(f"{model.id}: {tally}")
+        for remark, count in remarks.items():
+            click.echo(f"  {remark}" + (f": {count}" if count > 1 else ""))
+    click.echo(f'Use it in instruments.json, as in "model": "{imported[0][0].id}".')
+
+
+commands = [midi]
