@@ -10,7 +10,7 @@ import trio
 
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Display, Hush, Json, Message, News, Refusal
-from backline.actors.runtime.ref import Ref
+from backline.actors.runtime.ref import Ref, Status
 from backline.actors.runtime.store import Store
 from backline.actors.transport.messages import Clock, Objection, PlayCues, VetCues
 
@@ -63,10 +63,12 @@ class Midi(Actor):
         folder: Path,
         store: Store,
         transport: Ref,
+        page: Ref,
         clock: Clock,
     ) -> None:
         super().__init__(context)
         self._store = store
+        self._page = page
         self._clock = clock
         self._shelf = Shelf(folder)
         self._instruments = Instruments(folder, self._shelf)
@@ -84,6 +86,7 @@ class Midi(Actor):
 
     async def start(self) -> None:
         self.context.listen(Clock, lambda clock: self.context.ref.tell(Retime(clock)))
+        self.context.listen(Status, self._status_changed)
         self._reload()
         self.context.spawn(self._do_chores)
 
@@ -111,6 +114,10 @@ class Midi(Actor):
         if text not in self._complaints and len(self._complaints) < MOST_COMPLAINTS:
             self._complaints.add(text)
             self.context.publish(News("midi", text))
+
+    def _status_changed(self, status: Status) -> None:
+        if status.name == self._page.name:
+            self.context.spawn(self._spread_clock)
 
     def _ports_changed(self) -> None:
         self._patchbay.rescan()
@@ -142,15 +149,16 @@ class Midi(Actor):
         ports: dict[Port, float] = {}
         for each in self._instruments.listed:
             if each.entry.clock is True and each.id not in self._switched_off:
-                if self._clock.tempo:
-                    self._discovery.start()
                 with suppress(Ambiguous):
                     if port := self._patchbay.port_of(each.entry.port):
                         ports.setdefault(port, each.latency)
         return ports
 
     async def _spread_clock(self) -> None:
-        if self._clock.tempo:
+        # They are opened along with the page, so as to be ready for Start on the first bar.
+        if self._clock.tempo or self._page.status.state == "running":
+            if any(each.entry.clock is True for each in self._instruments.listed):
+                self._discovery.start()
             for port in self._clocked():
                 await self._patchbay.open(port)
         latencies = self._clocked()

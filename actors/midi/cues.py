@@ -44,8 +44,6 @@ def events_of(cue: Cue, instrument: Instrument) -> list[Out]:
         if option not in OPTIONS:
             raise unknown(".midi() has no option", option, OPTIONS)
     note = controls.get("note")
-    if note is None and "freq" in controls:
-        note = 69 + 12 * math.log2(number(controls["freq"], "freq", 8, 12600) / 440)
     plays = not options.get("isController")
     drum = controls.get("s") if note is None and plays else None
     channel = controls.get("midichan", options.get("midichannel"))
@@ -122,7 +120,7 @@ def doubts_about(cue: Cue, events: list[Out]) -> Iterator[tuple[str, str]]:
     """What the event asks for in vain, each with its fix."""
     controls = cue.controls
     has_note = any(event.length for event in events)
-    if "n" in controls and not {"note", "s", "freq"} & controls.keys():
+    if "n" in controls and not {"note", "s"} & controls.keys():
         yield "n() alone sends no MIDI note.", "Use note(), or add .scale()."
     if has_note and loudness(cue) > 1:
         yield "gain times velocity is above 1, so it is sent as 127.", "Keep their product at 1 or below."

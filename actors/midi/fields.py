@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.wording import nearest
 
-MOST_NAMES_LISTED = 60
+MOST_NAMES_LISTED = 100
 
 
 def hex_bytes(text: str) -> str:

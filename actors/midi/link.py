@@ -72,8 +72,6 @@ class Link:
             with trio.move_on_after(0 if hung else 1):
                 await self.child.process.wait()
             nursery.cancel_scope.cancel()
-        if self.child.ended:
-            await trio.sleep_forever()  # its actor is closing, which is no crash
         await self.child.end(grace=0)
         if hung:
             raise Refusal(f"The process for {self._subject} hung.")

@@ -38,8 +38,7 @@ def read_json(path: Path) -> Any:
 
 def write_json(path: Path, content: Any) -> None:
     try:
-        # Through a link, as into a folder of dotfiles, rather than over it.
-        with replacing(path.resolve()) as file:
+        with replacing(path) as file:
             file.write(json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
     except OSError as error:
         raise Refusal(f"Cannot write {path}: {error.strerror}.") from None

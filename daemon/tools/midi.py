@@ -19,6 +19,7 @@ from backline.actors.midi.messages import (
 )
 from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
+from backline.actors.runtime.ref import Status
 from backline.actors.transport.messages import Clock
 from backline.daemon.rig import Rig
 from backline.daemon.toolset import Call, Toolset
@@ -40,7 +41,8 @@ def wire(rig: Rig) -> None:
     def make(context: Context) -> Actor:
         from backline.actors.midi.actor import Midi
 
-        return Midi(context, rig.settings.midi, folder, rig.store, rig.supervisor.ref("transport"), latest)
+        transport, page = rig.supervisor.ref("transport"), rig.supervisor.ref("page")
+        return Midi(context, rig.settings.midi, folder, rig.store, transport, page, latest)
 
     def wake_if_listed() -> None:
         # A listed instrument may want clock, or give it, though no note ever goes to it.
@@ -52,8 +54,13 @@ def wire(rig: Rig) -> None:
         latest = clock
         wake_if_listed()
 
+    def notice_page(status: Status) -> None:
+        if status.name == "page":
+            wake_if_listed()
+
     midi = rig.supervisor.add("midi", make)
     rig.cleanup.enter_context(rig.supervisor.events.listening(Clock, keep))
+    rig.cleanup.enter_context(rig.supervisor.events.listening(Status, notice_page))
     wake_if_listed()
 
 

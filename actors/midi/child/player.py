@@ -165,6 +165,7 @@ class Player:
             self._send(message, event, now)
         self._future = [each for each in self._future if not goes(each[2])]
         heapq.heapify(self._future)
+        self._endings = sorted((end, key) for key, (end, _) in self._held.items())
         self._waiting = deque(each for each in self._waiting if not goes(each))
         # A person may turn knobs in the silence, so nothing is taken for granted afterwards.
         self._current = {key: each for key, each in self._current.items() if not goes(each)}

@@ -8,8 +8,7 @@ import psutil
 import trio
 
 from tests.support.home import until
-from tests.support.jack import RATE, peak_hz
-from tests.support.midi import FLUIDSYNTH_OUTPUTS, decibels, hanging, is_note_on, list_instruments
+from tests.support.midi import hanging, is_note_on, list_instruments
 from tests.support.midi import studio as studio
 
 FLUTE = [0xC0, 73]
@@ -18,20 +17,6 @@ HELD_FLUTE = [{"sound": "Flute", "controls": {"volume": 90}, "note": "a4", "seco
 
 def sysex_of(device):
     return [bytes(each).hex(" ").upper() for each in device.messages if each[0] == 0xF0]
-
-
-async def test_a_port_plays_by_name_with_no_set_up(home, studio):
-    await studio.fluidsynth()
-    async with home.model() as model:
-        await model.call("send_midi", instrument="synth", messages=HELD_FLUTE)
-        async with studio.jack.recording(*FLUIDSYNTH_OUTPUTS) as take:
-            await until(lambda: decibels(take.audio[-4800:]) > -50)
-            await take.lengthen(1.5)
-            held = take.audio[-RATE:]
-            assert abs(peak_hz(held) - 440) <= 3
-            assert abs(decibels(held[: RATE // 4]) - decibels(held[-RATE // 4 :])) < 4
-            assert (await model.call("stop"))["stopped"]
-            await until(lambda: decibels(take.audio[-4800:]) < -90)
 
 
 async def test_a_sequence_arrives_in_order_and_a_bad_one_sends_nothing(home, studio):

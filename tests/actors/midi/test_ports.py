@@ -1,0 +1,90 @@
+"""Names of ALSA's kind, which a JACK server cannot show, and what is written down from an input."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backline.actors.midi.instruments import Instruments
+from backline.actors.midi.notation import GridNote, mini_notation
+from backline.actors.midi.outlet import Outlet
+from backline.actors.midi.patchbay import Patchbay
+from backline.actors.midi.ports import Ambiguous, Port, default_port, find_port
+from backline.actors.midi.shelf import Shelf
+from backline.actors.midi.voice import note_number
+from tests.support.midi import list_instruments
+
+THROUGH = Port("alsa", "Midi Through:Midi Through Port-0 14:0")
+BRIDGED = Port("jack", "a2j:UM-ONE [20] (playback): UM-ONE MIDI 1")
+
+
+def um_one(client):
+    return Port("alsa", f"UM-ONE:UM-ONE MIDI 1 {client}:0")
+
+
+@pytest.mark.parametrize("name", ["um-one", "UM-ONE:UM-ONE MIDI 1", um_one(20).name])
+def test_a_name_survives_a_new_number_and_prefers_the_direct_way(name):
+    assert find_port(name, [THROUGH, um_one(24), BRIDGED]) == um_one(24)
+
+
+def test_twins_need_their_whole_names():
+    twins = [um_one(20), um_one(24)]
+    assert find_port(um_one(24).name, twins) == um_one(24)
+    with pytest.raises(Ambiguous):
+        find_port("UM-ONE", twins)
+    with pytest.raises(Ambiguous):
+        default_port(twins)
+    assert default_port([THROUGH, um_one(20)]) == um_one(20)
+
+
+def patchbay_with(folder, *listed):
+    list_instruments(folder, *listed)
+    instruments, discovery = Instruments(folder, Shelf(folder)), SimpleNamespace(outputs=[])
+    instruments.reload()
+    patchbay = Patchbay(SimpleNamespace(publish=lambda _: None), instruments, discovery, 3125)
+
+    def plug(*ports):
+        discovery.outputs = list(ports)
+        patchbay.rescan()
+
+    return patchbay, plug
+
+
+def test_an_unplugged_instruments_notes_do_not_go_to_its_twin(tmp_path):
+    patchbay, plug = patchbay_with(
+        tmp_path, {"id": "a", "port": um_one(20).name}, {"id": "b", "port": um_one(24).name}
+    )
+    plug(um_one(24))
+    assert (patchbay.route("a").port, patchbay.route("b").port) == (None, um_one(24))
+    plug(um_one(24), um_one(28))
+    assert patchbay.route("a").port == um_one(28)
+
+
+def test_a_port_in_use_stays_so_when_a_twin_comes_and_is_found_again(tmp_path):
+    patchbay, plug = patchbay_with(tmp_path, {"id": "a", "port": "UM-ONE"})
+    outlet = Outlet(SimpleNamespace(status=SimpleNamespace(state="running")), um_one(20))
+    patchbay.outlets.append(outlet)
+    patchbay.bound["UM-ONE"] = outlet
+    for ports, expected in [((20, 24), 20), ((24,), None), ((24, 28), 28)]:
+        plug(*map(um_one, ports))
+        assert patchbay.route("a").port == (expected and um_one(expected))
+    assert outlet.port == um_one(28)
+
+
+@given(
+    st.sets(st.tuples(st.integers(0, 23), st.integers(1, 8), st.integers(0, 127)), min_size=1, max_size=12)
+)
+def test_mini_notation_holds_every_note_in_its_place(played):
+    text = mini_notation(sorted(GridNote(*each, 100, 1) for each in played), 2, 16)
+    read = set()
+    for line in re.fullmatch(r"\[(.*)\]/2", text)[1].split(", "):
+        step = 0
+        for word in line.split():
+            names, _, weight = word.partition("@")
+            for name in names.strip("[]").split(",") if names != "~" else []:
+                read.add((step, int(weight or 1), int(name) if name.isdigit() else note_number(name)))
+            step += int(weight or 1)
+        assert step == 32
+    assert read == played
