@@ -148,6 +148,7 @@ class Dispatcher:
                 self.wire()
             if tool.needs:
                 call.require(tool.needs)
+            self._rig.in_use |= tool.effect != "reads"
             result = await tool.function(call, **self._checked(tool, arguments))
         except Exception as raised:
             if not isinstance(refusal := leaf_error(raised), Refusal):

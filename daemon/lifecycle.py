@@ -83,6 +83,7 @@ async def live(settings: Settings, listening: socket.socket, tell_ready: Callabl
             except Refusal as typo:
                 log.error("settings refused", reason=str(typo))
                 rig.resuming = False
+            rig.in_use = rig.resuming
             gc.freeze()  # or each full collection would stall the loop to walk every imported module
             log.info("daemon started", pid=os.getpid(), version=VERSION, resuming=rig.resuming)
             tell_ready()

@@ -108,7 +108,7 @@ async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
     if client.returning:
         client.hear(News("daemon_restarted", "The daemon has restarted. get_session_state says what plays."))
     if client.kind == "model" and release(client.version) > release(VERSION):
-        if client.python and not rig.supervisor.may_be_sounding:
+        if client.python and not rig.in_use:
             log.info("upgrading", version=client.version)
             rig.restart(client.python)
             return  # the shim sends its request again, to the new daemon

@@ -38,6 +38,8 @@ class Rig:
     news_sources: list[Callable[[Client], Awaitable[list[Json]]]] = field(default_factory=list)
     # The client that runs a show, and so reads text from strangers.
     show_client: str | None = None
+    # Something was changed, or may have resumed, since the last confirmed stop: a restart might be heard.
+    in_use: bool = False
     ending: trio.Event = field(default_factory=trio.Event)
     # The interpreter to start again under, once this daemon has ended.
     successor: str | None = None

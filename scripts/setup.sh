@@ -72,9 +72,12 @@ set_up_page() {
     have npm || system_packages "nodejs npm" node
     if [ ! web/node_modules/.package-lock.json -nt web/package-lock.json ]; then
         announce "the page's packages from web/package-lock.json, into web/node_modules"
-        (cd web && npm ci --include=dev --no-audit --no-fund)
+        (cd web && npm ci --include=dev --no-audit --no-fund --loglevel=error)
     fi
-    (cd web && npm run --silent build)
+    if [ ! -e web/dist/notices.txt ] || [ -n "$(find web -name node_modules -prune -o -name dist -prune -o \
+        -name __pycache__ -prune -o -type f -newer web/dist/notices.txt -print)" ]; then
+        (cd web && npm run --silent build)
+    fi
 }
 
 # set_up_python NAME UV_ARGUMENTS...: installs once for each NAME, and again when the requirements change.

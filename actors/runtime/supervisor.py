@@ -110,16 +110,10 @@ class Supervisor:
         # Shielded: an actor that does not confirm is replaced even if whoever asked has gone.
         with trio.CancelScope(shield=True):
             async with trio.open_nursery() as nursery:
-                for actor in self._audible():
-                    nursery.start_soon(hush_one, actor)
+                for actor in self._actors.values():
+                    if Hush in actor.ref.handled:
+                        nursery.start_soon(hush_one, actor)
         return unconfirmed
-
-    def _audible(self) -> list[Supervised]:
-        return [actor for actor in self._actors.values() if Hush in actor.ref.handled]
-
-    @property
-    def may_be_sounding(self) -> bool:
-        return bool(self._audible())
 
     async def shut_down(self) -> None:
         """Ends the actors in the reverse of the order in which they were added."""

@@ -29,7 +29,9 @@ def wire(rig: Rig) -> None:
 async def stop(call: Call) -> Json:
     """Silences everything at once: the page, MIDI, speech, waiting changes, and SuperCollider (an IDE
     only if Backline has made sound there). Anything that did not confirm is named."""
+    call.rig.in_use = False  # first, so that a change made while it waits still counts
     unconfirmed = await call.rig.supervisor.hush(by_person=call.client.kind != "model")
+    call.rig.in_use |= bool(unconfirmed)
     return {"stopped": not unconfirmed} | ({"unconfirmed": unconfirmed} if unconfirmed else {})
 
 

@@ -57,6 +57,8 @@ async def test_a_home_too_deep_for_a_socket_works(tmp_path):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_a_new_shim_replaces_an_old_daemon_that_is_silent(home, mode):
     await start_probe(home, PROBE_VERSION="0.0.9")
+    await home.cli("call", "play")
+    await home.cli("hush")
     async with home.model(mode=mode) as model:
         await model.call("stop")
     assert [entry["version"] for entry in await logged(home, "daemon started")] == ["0.0.9", VERSION]
