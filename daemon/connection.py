@@ -23,6 +23,7 @@ class Unreachable(Exception):
 def connect() -> socket.socket | None:
     """A connection to the running daemon, if there is one."""
     connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(START_SECONDS)  # or a frozen daemon's full backlog would block for ever
     try:
         connection.connect(paths.socket_path())
     except (FileNotFoundError, ConnectionRefusedError):
@@ -67,15 +68,19 @@ def start_daemon() -> None:
     if environment.get("BACKLINE_HOME"):
         environment["BACKLINE_HOME"] = paths.folder("config")  # absolute, as the daemon leaves this folder
     with open(paths.run_file("start.log"), "w+", errors="replace") as output:
-        failed = subprocess.call(
-            daemon_command(sys.executable, "detached"),
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            cwd="/",
-            env=environment,
-            start_new_session=True,
-        )
+        try:
+            failed = subprocess.call(
+                daemon_command(sys.executable, "detached"),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd="/",
+                env=environment,
+                start_new_session=True,
+                timeout=2 * START_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise Unreachable("The Backline daemon is stuck as it starts. `backline quit` ends it.") from None
         if failed:
             output.seek(0)
             raise Unreachable(f"The Backline daemon did not start. {output.read()[-2000:].strip()}")

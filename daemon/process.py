@@ -56,8 +56,12 @@ def take_lock(take_over: bool) -> int | None:
     return None
 
 
+def is_activated() -> bool:
+    return os.environ.get("LISTEN_PID") == str(os.getpid())
+
+
 def listen() -> socket.socket:
-    if os.environ.get("LISTEN_PID") == str(os.getpid()):
+    if is_activated():
         return socket.socket(fileno=SYSTEMD_SOCKET)
     path = paths.socket_path()
     with suppress(FileNotFoundError):
@@ -108,6 +112,10 @@ def import_structlog_without_extras() -> None:
 
 def run(mode: str) -> None:
     """`mode` is foreground, detached (for a client) or service (under systemd or launchd)."""
+    if is_activated():
+        mode = "service"
+    elif mode == "detached":
+        os.environ.pop("NOTIFY_SOCKET", None)  # it is that of some service that the client runs in
     if not (claimed := claim(mode)):
         if mode == "detached":
             return

@@ -132,7 +132,7 @@ async def listening(activator):
 @needs_systemd
 async def test_activation_takes_over_reports_ready_and_keeps_its_socket_across_a_restart(home, notices):
     old = await start_probe(home)
-    command = await activation(home, notices, home.bin / "backline", "run", "--service")
+    command = await activation(home, notices, home.bin / "backline", "run")
     async with home.model() as model, running(command, home, stderr=subprocess.PIPE) as service:
         await listening(service)
         inode = Path(command[2]).stat().st_ino
