@@ -42,7 +42,7 @@ class Samples(Actor):
 
     async def start(self) -> None:
         self._built_in.prepare(KIT)
-        await trio.to_thread.run_sync(self._cache.open)
+        await self._cache.open()
 
     async def close(self) -> None:
         await self._downloads.close()

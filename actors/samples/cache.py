@@ -25,21 +25,29 @@ class Cache:
         self._bytes = 0
         self._accounting = trio.Lock()
 
-    def open(self) -> None:
-        """Counts what is there, and removes the drafts of a daemon that was killed. It blocks."""
-        for name in self.names():
-            with suppress(FileNotFoundError):
-                if name.startswith("."):
+    async def open(self) -> None:
+        """Removes the drafts of a daemon that was killed."""
+        for name in await trio.to_thread.run_sync(self.names):
+            if name.startswith("."):
+                with suppress(OSError):
                     (self.folder / name).unlink()
-                else:
-                    self._bytes += (self.folder / name).stat().st_size
+        await self.count()
+
+    async def count(self) -> None:
+        """The person may have deleted files."""
+        async with self._accounting:
+            files = await trio.to_thread.run_sync(self._files)
+            self._bytes = sum(stat.st_size for stat in files.values())
 
     @property
     def is_nearly_full(self) -> bool:
         return self._bytes > NEARLY_FULL * self._most_bytes
 
     def names(self) -> set[str]:
-        return set(os.listdir(self.folder)) if self.folder.is_dir() else set()
+        try:
+            return set(os.listdir(self.folder))
+        except OSError:
+            return set()
 
     def path(self, address: Address) -> Path:
         return self.folder / address.file_name
@@ -67,8 +75,15 @@ class Cache:
             if self._bytes > self._most_bytes:
                 self._bytes = await trio.to_thread.run_sync(self._make_room, path)
 
+    def _files(self) -> dict[Path, os.stat_result]:
+        files = {}
+        for path in self.folder.glob("[!.]*"):
+            with suppress(OSError):
+                files[path] = path.stat()
+        return files
+
     def _make_room(self, newcomer: Path) -> int:
-        files = {path: path.stat() for path in self.folder.glob("[!.]*")}
+        files = self._files()
         size = sum(stat.st_size for stat in files.values())
         # Lists go last: they are small, seldom read, and without its list no sound of a pack is found.
         for path in sorted(files, key=lambda path: (path.suffix == ".json", files[path].st_atime)):

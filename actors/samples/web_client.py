@@ -25,7 +25,10 @@ class WebClient:
         self._cache = cache
         self._allow = allow
         self._origin = f"{str(settings.mirror).rstrip('/')}/" if settings.mirror else "https://"
-        self._http = httpx.AsyncClient(timeout=SILENCE_SECONDS, trust_env=not settings.mirror)
+        try:
+            self._http = httpx.AsyncClient(timeout=SILENCE_SECONDS, trust_env=not settings.mirror)
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            raise Unreachable(f"the environment's proxy or certificates cannot be used ({error})") from None
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -26,6 +26,7 @@ class WholePacks:
 
     async def step(self, message: FetchPack) -> PackProgress:
         if message.start is None or message.pack not in self._addresses:
+            await self._cache.count()
             self._addresses[message.pack] = await self._list(message.pack)
         addresses = self._addresses[message.pack]
         done = message.start or 0

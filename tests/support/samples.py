@@ -120,7 +120,8 @@ class SampleServer:
         dirt = "bd sd sn hh cp sax casio jazz metal east space numbers bass1 bass2 gtr pluck tabla"
         dirt += " breaks125 breaks165"
         self.add_pack(f"{GITHUB}/tidalcycles/dirt-samples/main/strudel.json", DIRT, hits(dirt))
-        for name, sounds in (("uzu-drumkit", "bd sd hh brk"), ("uzu-wavetables", "wt_digital")):
+        tables = "wt_digital wt_digital_basique wt_digital_morgana wt_digital_squelch"
+        for name, sounds in (("uzu-drumkit", " ".join([*DRUMS, "brk", "perc"])), ("uzu-wavetables", tables)):
             base = f"{GITHUB}/tidalcycles/{name}/main"
             self.add_pack(f"{base}/strudel.json", base, hits(sounds))
 
