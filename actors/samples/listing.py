@@ -47,7 +47,7 @@ def everything(own: OwnFolders, packs: Packs, cache: Cache) -> Iterator[Listed]:
     yield from (Listed("synths", name) for name in strudel_sounds()["synths"])
     yield from (recorded("soundfonts", name, fonts) for name, fonts in soundfonts().items())
     taken = {*strudel_sounds()["synths"], *soundfonts()}
-    mine = {name: len(files) for name, files in own.sounds().items() if files and name not in taken}
+    mine = {name: count for name, count in own.variants().items() if count}
     for category, sounds in (("own", mine), ("kit", KIT), ("stand-ins", HITS | dict.fromkeys(PITCHED, 1))):
         yield from (Listed(category, name, count) for name, count in sounds.items() if name not in taken)
         if category != "stand-ins":

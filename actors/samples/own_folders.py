@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
@@ -46,13 +47,20 @@ class OwnFolders:
         self.folders = folders
         self._most_bytes = most_bytes
 
-    def sounds(self, wanted: Container[str] | None = None) -> dict[str, list[str]]:
+    def sounds(self, wanted: Container[str]) -> dict[str, list[str]]:
         """The paths of each sound's files; none for a subfolder with nothing that can play."""
         sounds: dict[str, list[str]] = {}
         for name, index, entry in self._entries():
-            if (wanted is None or name in wanted) and not sounds.get(name):
-                sounds[name] = [self._path_for_page(index, file) for file in self._files(entry)]
+            if name in wanted and not sounds.get(name):
+                files = sorted(map(Path, self._files(entry)), key=in_counting_order)
+                sounds[name] = [self._path_for_page(index, file) for file in files]
         return sounds
+
+    def variants(self) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for name, _, entry in self._entries():
+            counts[name] = counts.get(name) or len(self._files(entry))
+        return counts
 
     def names(self) -> list[str]:
         return [name for name, _, _ in self._entries()]
@@ -78,13 +86,21 @@ class OwnFolders:
             for name in sorted(filter(is_audio, files)):
                 yield sound_name(Path(name).stem), index, folder / name
 
-    def _files(self, entry: Path) -> list[Path]:
-        found = [entry]
-        if self._is_inside(entry):
-            for folder, subfolders, names in os.walk(entry):
-                subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-                found += [Path(folder, name) for name in names]
-        return sorted(filter(self._may_play, found), key=in_counting_order)
+    def _files(self, entry: Path) -> list[str]:
+        if not entry.is_dir():
+            return [str(entry)] if self._may_play(entry) else []
+        found, folders = [], [str(entry)] if self._is_inside(entry) else []
+        while folders:
+            with suppress(OSError), os.scandir(folders.pop()) as listed:
+                for each in listed:
+                    # Only a link can lead outside, and following every file's path takes long.
+                    if each.is_symlink():
+                        found += [each.path] if self._may_play(Path(each.path)) else []
+                    elif each.is_dir() and not each.name.startswith("."):
+                        folders.append(each.path)
+                    elif each.is_file() and is_audio(each.name):
+                        found.append(each.path)
+        return found
 
     def _may_play(self, file: Path) -> bool:
         return is_audio(file.name) and os.path.isfile(file) and self._is_inside(file)

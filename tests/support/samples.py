@@ -23,6 +23,11 @@ DRUMS = {
     "bd": "bd_haus", "sd": "sn_dolf", "hh": "drum_cymbal_closed", "oh": "drum_cymbal_open", "cp": "perc_snap",
     "rim": "elec_wood", "lt": "drum_tom_lo_hard", "mt": "drum_tom_mid_hard", "ht": "drum_tom_hi_hard",
 }  # fmt: skip
+# The names that people bring from other Strudel servers.
+TAUGHT = (
+    "bass1", "bass2", "gtr", "flute", "jazz", "metal",
+    "east", "pluck", "casio", "tabla", "piano", "supersquare",
+)  # fmt: skip
 
 
 @cache
@@ -114,6 +119,7 @@ class SampleServer:
         piano = {f"A{octave}": (f"A{octave}v8.wav", tone(27.5 * 2**octave)) for octave in (2, 4)}
         self.add_pack(f"{DOUGH}/piano.json", f"{DOUGH}/piano", {"piano": piano})
         vcsl = {name: {"A4": (f"{name}%2C%20A#4.wav", tone(440))} for name in ("sax", "sax_vib", "folkharp")}
+        vcsl |= hits("shaker_large")
         self.add_pack(f"{DOUGH}/vcsl.json", f"{GITHUB}/sgossner/VCSL/master", vcsl)
         strokes = "mridangam_tha mridangam_dhi mridangam_thom mridangam_nam"
         self.add_pack(f"{DOUGH}/mridangam.json", f"{GITHUB}/yaxu/mrid/main", hits(strokes))

@@ -14,6 +14,15 @@ const web = fileURLToPath(new URL("..", import.meta.url));
 const FROM_THE_PAGE = ["all", "each", "setcpm", "slider", "K"];
 // Entries that the documentation files under the name of a neighbouring variable.
 const MISNAMED = { allTransforms: "all" };
+// Clients copy examples, so those that the check objects to are left out. They are given by name and number.
+const LEFT_OUT = [
+  ...["withValue 0", "pure 0", "slowcat 0"], // bare values, which make no sound
+  "offset 0", // lacks .voicing()
+  "lock 0", // calls .delay() with no value
+  ...["cpm 0", "loopAtCps 0"], // these do not set the page's tempo
+  ...["brand 0", "brandBy 0"], // pan by true and false
+  "K 0", // divides by a pattern
+];
 
 // Runs in Node, so the names are those that the packages really define.
 const PROBE = `
@@ -79,7 +88,7 @@ function entryOf(documented, exists) {
       type: parameter.type?.names.join(" | ") ?? "",
       description: markdown(parameter.description),
     })),
-    examples: documented.examples ?? [],
+    examples: (documented.examples ?? []).filter((_, number) => !LEFT_OUT.includes(`${name} ${number}`)),
   };
 }
 
@@ -98,6 +107,9 @@ export async function buildReference(distFolder) {
     .filter((entry, index, all) => JSON.stringify(entry) !== JSON.stringify(all[index - 1]));
   const version = JSON.parse(manifest).dependencies["@strudel/core"];
   await mkdir(distFolder, { recursive: true });
-  await writeFile(join(distFolder, "reference.json"), JSON.stringify({ version, entries, names: [...names] }));
+  await writeFile(
+    join(distFolder, "reference.json"),
+    JSON.stringify({ version, entries, names: [...names] }),
+  );
   await writeFile(join(distFolder, "sounds.json"), JSON.stringify({ synths, soundfonts }));
 }

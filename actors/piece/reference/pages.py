@@ -37,6 +37,11 @@ def title_of(topic: str) -> str:
     return topics()[topic].partition("\n")[0].lstrip("# ")
 
 
+def example_block(code: str) -> str:
+    needs = " needs-midi" if ".midi(" in code else " needs-supercollider" if ".osc(" in code else ""
+    return f"```js{needs}\n{code}\n```"
+
+
 def entry_of(function: Json) -> Passage:
     parameters = function["parameters"]
     signature = ", ".join(each["name"] for each in parameters if "." not in each["name"])
@@ -49,9 +54,9 @@ def entry_of(function: Json) -> Passage:
     for each in parameters:
         kind = f" ({each['type']})" if each["type"] else ""
         lines.append(f"- {each['name']}{kind}: {each['description']}".removesuffix(": "))
-    examples = [f"```js\n{example}\n```" for example in function["examples"]]
+    examples = map(example_block, function["examples"])
     names = (function["name"], *function["synonyms"])
-    return Passage(function["name"], "\n".join(lines + examples), names, "\n".join(lines))
+    return Passage(function["name"], "\n".join([*lines, *examples]), names, "\n".join(lines))
 
 
 @cache

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,79 @@ from hypothesis import strategies as st
 
 from backline.actors.piece.reference import pages
 from backline.actors.piece.reference.search import search
+from tests.support.examples import add_example_packs, blocks
+from tests.support.samples import SampleServer
+
+# The real methods still get their arguments, but the events go to no device.
+WITHOUT_DEVICES = """for (const name of ['midi', 'sc', 'osc']) {
+  const real = Pattern.prototype[name]
+  Pattern.prototype[name] = function (...given) { real.apply(this, given); return this.onTrigger(() => {}) }
+}
+"""
+# One for each row of the topic on traps.
+TRAPS = (
+    'setcpm(130); s("bd*4")',
+    's("bd").cpm(120)',
+    's("bd"); setcpm(30)',
+    's("bd"); s("sd")',
+    'a: s("bd"); a: s("sd")',
+    'Sub: note("c2"); kick: s("bd")',
+    "s('bd sd')",
+    's("bd" + " sd")',
+    "const count = 4; s(`bd*${count}`)",
+    'n("0 2").scale("C minor")',
+    *(f'chord("{symbol}").voicing()' for symbol in ("Cmaj7", "Csus4", "Cdim")),
+    'note("Cm7")',
+    'n("0 2 4").s("sawtooth")',
+    'note("c3").add(12)',
+    's("bd").struct("t f t f")',
+    's("hh*2").gain("1 0.2").gain(0.5)',
+    'note("c3*8").lpf(sine)',
+    'stack(s("bd"), note("c3").s("sine")).bank("tr909")',
+)
+
+
+async def test_every_example_and_name_that_is_served_passes_the_check(home):
+    with SampleServer() as server:
+        add_example_packs(server)
+        home.configure(samples=server.settings)
+        async with home.model() as model:
+            examples = []
+            for resource in (await model.mcp.list_resources()).resources:
+                if str(resource.uri).startswith("backline://reference/"):
+                    examples += blocks((await model.mcp.read_resource(resource.uri)).contents[0].text)
+            objections = {}
+            for code, needs in examples:
+                reply = await model.attempt("check_code", code=WITHOUT_DEVICES * bool(needs) + code, bars=0)
+                if reply.failed or reply["problems"]:
+                    objections[code] = reply
+            assert objections == {}
+            assert len(examples) > 450
+
+            # The transpiler rewrites K(), so it is neither a global nor a method.
+            names = " ".join(set(pages.generated()["names"]) - {"K"})
+            lacking = (
+                f"'{names}'.split(' ').filter(name => !(name in globalThis || name in Pattern.prototype))"
+            )
+            reply = await model.refused(
+                "check_code", code=f"throw Error('lacking: [' + {lacking} + ']'); silence"
+            )
+            assert "lacking: []" in reply["error"]
+
+
+async def test_the_scales_chords_and_traps_that_topics_name_are_as_they_say(home):
+    text = pages.topics()["scales-and-chords"]
+    scales = re.findall(r"[\w:]+", text.partition("Some of the names:")[2].partition(".")[0])
+    chords = re.findall(r"`(C[^`]*)`", "".join(line for line in text.splitlines() if line.startswith("|")))
+    assert len(scales) > 20
+    assert len(chords) > 30
+    async with home.model() as model:
+        code = f'''$: n("0*32").scale("{" ".join(f"C:{scale}" for scale in scales)}")
+            $: chord("{" ".join(chords)}").voicing()'''
+        assert (await model.call("check_code", code=code))["problems"] == []
+        for trap in TRAPS:
+            reply = await model.attempt("check_code", code=trap)
+            assert reply.failed or reply["problems"], trap
 
 
 async def test_the_index_topics_entries_and_resources(home):

@@ -8,22 +8,7 @@ import trio
 from backline.actors.samples.built_in_names import KIT
 from backline.actors.samples.messages import LookUp, Unavailable
 from tests.support.home import until
-from tests.support.samples import DOUGH, DRUMS, recording, tone
-
-TAUGHT = (
-    "bass1",
-    "bass2",
-    "gtr",
-    "flute",
-    "jazz",
-    "metal",
-    "east",
-    "pluck",
-    "casio",
-    "tabla",
-    "piano",
-    "supersquare",
-)
+from tests.support.samples import DOUGH, DRUMS, TAUGHT, recording, tone
 
 
 def first(files):
