@@ -90,12 +90,10 @@ def list_sounds(wanted: ListSounds, own: OwnFolders, packs: Packs, cache: Cache)
         categories[MACHINES.name]["banks"] = ", ".join(banks)
     if words and not found:
         reply["nearest"] = nearest(" ".join(words), [each.name for each in chosen])
-    if unlisted := {
-        pack.name: trouble
-        for pack in PACKS
-        if wanted.category in (None, pack.name) and (trouble := packs.trouble(pack.source))
-    }:
-        reply["not_listed"] = unlisted
+    for pack in PACKS:
+        if wanted.category in (None, pack.name) and (trouble := packs.trouble(pack.source)):
+            categories.pop(pack.name, None)
+            reply.setdefault("not_listed", {}).setdefault(trouble, []).append(pack.name)
     if unreadable := own.unreadable():
         reply["unreadable_folders"] = unreadable
     return reply

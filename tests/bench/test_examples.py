@@ -14,6 +14,7 @@ from tests.support.samples import SampleServer
 # Why the check refuses an example that the REPL runs, by function.
 EXPLAINED = {
     **dict.fromkeys(("withValue", "pure", "slowcat"), "bare values, which are silent in the REPL too"),
+    **dict.fromkeys(("brand", "brandBy"), "the check wants a number for pan; the REPL plays true as 1"),
 }
 RUN_IN_REPL = """async (code) => {
   const { editor } = document.querySelector("strudel-editor");
@@ -33,7 +34,9 @@ RUN_IN_REPL = """async (code) => {
 @pytest.fixture
 def repl_script(tmp_path):
     version = json.loads((WEB / "package.json").read_text())["dependencies"]["@strudel/webaudio"]
-    subprocess.run(["npm", "pack", "--silent", f"@strudel/repl@{version}"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["npm", "pack", "--silent", f"@strudel/repl@{version}"], cwd=tmp_path, check=True, capture_output=True
+    )
     with tarfile.open(next(tmp_path.glob("*.tgz"))) as package:
         return package.extractfile("package/dist/index.js").read().decode()
 

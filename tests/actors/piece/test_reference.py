@@ -67,7 +67,14 @@ async def test_every_example_and_name_that_is_served_passes_the_check(home):
             assert "lacking: []" in reply["error"]
 
 
-async def test_the_scales_chords_and_traps_that_topics_name_are_as_they_say(home):
+async def test_the_notation_scales_chords_and_traps_in_the_topics_are_as_they_say(home):
+    rows = [
+        line.split(" | ")[0]
+        for line in pages.topics()["mini-notation"].splitlines()
+        if line.startswith("| `")
+    ]
+    notations = re.findall(r"`(.+?)`", " ".join(rows).replace("\\|", "|"))
+    assert len(notations) > 15
     text = pages.topics()["scales-and-chords"]
     scales = re.findall(r"[\w:]+", text.partition("Some of the names:")[2].partition(".")[0])
     chords = re.findall(r"`(C[^`]*)`", "".join(line for line in text.splitlines() if line.startswith("|")))
@@ -77,6 +84,8 @@ async def test_the_scales_chords_and_traps_that_topics_name_are_as_they_say(home
         code = f'''$: n("0*32").scale("{" ".join(f"C:{scale}" for scale in scales)}")
             $: chord("{" ".join(chords)}").voicing()'''
         assert (await model.call("check_code", code=code))["problems"] == []
+        for notation in notations:
+            await model.call("check_code", code=f'"{notation}".fmap(_ => ({{ note: 60 }}))')
         for trap in TRAPS:
             reply = await model.attempt("check_code", code=trap)
             assert reply.failed or reply["problems"], trap

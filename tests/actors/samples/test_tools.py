@@ -63,7 +63,10 @@ async def test_fetch_stops_at_a_full_cache(home, server):
 async def test_offline_the_listing_says_which_packs_it_cannot_see(samples):
     async with samples(download=False) as page:
         listing = await page.ask(ListSounds())
-    assert "downloads are off" in listing["not_listed"]["dirt"]
+    [(reason, packs)] = listing["not_listed"].items()
+    assert "downloads are off" in reason
+    assert "dirt" in packs
+    assert "dirt" not in listing["categories"]
     assert "piano" in listing["categories"]["stand-ins"]["ready"]
 
 
