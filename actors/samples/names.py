@@ -70,7 +70,7 @@ class Names:
         if not self._may_download:
             why = "is not downloaded, and downloads are off in config.toml"
         elif recording:
-            why = "did not download in time. The next change tries again"
+            why = "could not be loaded just now. The next change tries again"
         elif doubt:
             why = f"is not downloaded: {doubt}. The next change tries again"
         else:

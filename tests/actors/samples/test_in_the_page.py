@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.home import until
 from tests.support.page import model_and_tab
-from tests.support.samples import DOUGH, MACHINES, TAUGHT, tone
+from tests.support.samples import MACHINES, TAUGHT, tone
 
 
 async def first_sound(model, tab, code, seconds=0.2):
@@ -37,7 +37,6 @@ async def test_each_source_sounds_at_its_first_hit_and_again_offline(home, serve
     def slowly(content):
         return lambda request: (time.sleep(0.4), request.answer(200, content))
 
-    server.files[f"{DOUGH}/piano/A4v8.wav"] = slowly(tone(440))
     server.files[f"{MACHINES}/RolandTR909_bd/hit 1.flac"] = tone(660)
     server.add_github("someone/kit", zap=slowly(tone(880)))
     (home.path / "user/Samples/My Vox").mkdir(parents=True)

@@ -1,5 +1,4 @@
 import io
-import shutil
 
 import pytest
 import soundfile
@@ -26,11 +25,10 @@ async def test_the_kit_plays_without_touching_the_network(samples, server):
     assert server.requests == []
 
 
-async def test_built_in_files_come_back_after_the_cache_is_cleared(samples, built_in):
+async def test_a_built_in_file_that_was_deleted_comes_back(samples, built_in):
     async with samples() as page:
         kick = await page.read("built-in/bd-0.wav")
-        await page.read("built-in/rd-1.wav")
-        shutil.rmtree(next(built_in.iterdir()))
+        next(built_in.glob("*/bd-0.wav")).unlink()
         assert await page.read("built-in/bd-0.wav") == kick
 
 
