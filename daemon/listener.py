@@ -6,7 +6,7 @@ import re
 import socket
 import struct
 import sys
-from typing import Literal, Self
+from typing import Literal
 
 import structlog
 import trio
@@ -20,6 +20,7 @@ from .clients import Client
 from .connection import HELLO, LONGEST_MESSAGE, WELCOME
 from .rig import Rig
 from .session import Session
+from .wire import Wire
 
 log = structlog.get_logger()
 
@@ -40,28 +41,6 @@ def peer_uid(stream: trio.SocketStream) -> int:
     else:
         credentials = stream.socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)  # struct ucred
     return int(struct.unpack_from("II", credentials)[1])
-
-
-class TextFile:
-    """A socket as the text file that the SDK's stdio transport reads and writes."""
-
-    def __init__(self, stream: trio.SocketStream, lines: Lines, unread: bytes | None) -> None:
-        self._stream = stream
-        self._lines = lines
-        self._unread = unread
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> str:
-        line, self._unread = self._unread or await anext(self._lines), None
-        return line.decode(errors="replace")
-
-    async def write(self, text: str) -> None:
-        await self._stream.send_all(text.encode())
-
-    async def flush(self) -> None:
-        """Every write is sent whole."""
 
 
 async def serve_clients(rig: Rig, listening: socket.socket) -> None:
@@ -111,15 +90,16 @@ async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
         if client.python and not rig.in_use:
             log.info("upgrading", version=client.version)
             rig.restart(client.python)
-            return  # the shim sends its request again, to the new daemon
         client.hear(News("upgrade_waiting", UPGRADE_WAITING.format(new=client.version, old=VERSION)))
+    if rig.ending.is_set():
+        await trio.sleep_forever()  # unwelcomed, the shim sends its request again to the next daemon
     if first is None:
         await stream.send_all(WELCOME)
     events = rig.supervisor.events
     rig.clients[client.id] = client
     try:
         with events.listening(News, client.hear):
-            await Session(rig, client).serve(TextFile(stream, lines, first))
+            await Session(rig, client).serve(Wire(stream, lines, first))
     finally:
         if rig.clients.get(client.id) is client:
             del rig.clients[client.id]

@@ -9,7 +9,6 @@ import trio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
 
 from backline.actors.runtime.messages import Json, Push
 
@@ -18,6 +17,7 @@ from .clients import Client
 from .dispatch import jsonable
 from .rig import Rig
 from .toolset import Tool
+from .wire import Wire
 
 Request = ServerRequestContext[Any]
 PUSHES_KEPT = 200
@@ -53,8 +53,7 @@ class Session:
         self._peer: ServerSession | None = None
         self._queue_push, self._pushes = trio.open_memory_channel[Push](PUSHES_KEPT)
 
-    async def serve(self, text_file: Any) -> None:
-        """`text_file` is what the SDK takes for stdio: it yields lines, and has `write` and `flush`."""
+    async def serve(self, wire: Wire) -> None:
         server = Server(
             "backline",
             version=VERSION,
@@ -70,9 +69,9 @@ class Session:
         server.add_notification_handler("notifications/initialized", types.NotificationParams, self._meet)
         options = server.create_initialization_options(experimental_capabilities={"claude/channel": {}})
         with self._rig.supervisor.events.listening(Push, self._hear_push):
-            async with trio.open_nursery() as nursery, stdio_server(text_file, text_file) as (read, write):
+            async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._send_pushes)
-                await server.run(read, write, options)
+                await server.run(wire, wire, options)
                 nursery.cancel_scope.cancel()
 
     async def _meet(self, request: Request, _: object) -> None:
