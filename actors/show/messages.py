@@ -5,10 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from backline.actors.runtime.messages import Json, Message
+from backline.actors.piece.messages import Origin
+from backline.actors.runtime.messages import Event, Json, Message
 
-# The store's key for a flag that tells the next daemon to wake the show.
+# Keys of the store, which tell a new daemon whether to wake the show, and whom it limits meanwhile.
 REQUESTS_OPEN = "show.requests_open"
+STATE = "show.state"
+
+Title = Annotated[str, Field(max_length=200)]
+Length = Annotated[int, Field(ge=1, le=4096)]
+Fade = Annotated[float, Field(ge=0, le=256)]
 
 
 class Pointed(BaseModel):
@@ -43,7 +49,7 @@ class Answer(Message[Json]):
 @dataclass(frozen=True)
 class TakeRequests(Message[Json]):
     client: str
-    with_open: bool = False
+    after_wait: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class MentionRequests(Message[list[Json]]):
 
 
 @dataclass(frozen=True)
-class AwaitRequests(Message[Json]):
+class AwaitRequests(Message[None]):
     """Answers when there is something to take. It takes nothing, since its caller may have gone by then."""
 
     client: str
@@ -74,3 +80,50 @@ class Watch(Message[Json]):
     after: int | None
     client: str | None
     seconds: float
+
+
+@dataclass(frozen=True)
+class StartShow(Message[None]):
+    client: str
+    title: str | None
+
+
+@dataclass(frozen=True)
+class PlayPattern(Message[Json]):
+    client: str
+    origin: Origin
+    epoch: int
+    code: str
+    title: str | None
+    fade_bars: float
+    bars: int | None
+    answering: int | None
+
+
+class Piece(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+    code: str
+    title: Title
+    bars: Length
+    announce: str | None = None
+    fade_bars: Fade | None = None
+
+
+@dataclass(frozen=True)
+class QueuePieces(Message[Json]):
+    client: str
+    epoch: int
+    pieces: tuple[Piece, ...]
+    replace: bool
+
+
+@dataclass(frozen=True)
+class GetSetList(Message[Json]):
+    offset: int
+
+
+@dataclass(frozen=True)
+class Hosted(Event):
+    """This client runs a show from now on, and so reads text from strangers."""
+
+    client: str | None

@@ -1,31 +1,36 @@
 """Requests from the page, with or without a show."""
 
-from typing import Annotated
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
 
+import trio
 from pydantic import Field, StringConstraints
 
-from backline.actors.page.messages import PageJoined
-from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
-from backline.actors.show.messages import Answer, Dismiss, Pointed, Submit, TakeRequests
-from backline.daemon.rig import Rig
+from backline.actors.show.messages import (
+    Answer,
+    AwaitRequests,
+    Dismiss,
+    Pointed,
+    SetWaking,
+    Submit,
+    TakeRequests,
+    Watch,
+)
+from backline.daemon import paths
 from backline.daemon.toolset import Call, Toolset
+
+from .strudel import Id
 
 toolset = Toolset("dj")
 
-Id = Annotated[int, Field(ge=0, lt=1 << 53)]
+# Short of the time after which a call is answered with `working`.
+LONGEST_WAIT_SECONDS = 45
+
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
-
-
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    def show(context: Context) -> Actor:
-        from backline.actors.show.actor import Show
-
-        return Show(context, rig.store, rig.clients.__contains__)
-
-    ref = rig.supervisor.add("show", show)
-    rig.cleanup.enter_context(rig.supervisor.events.listening(PageJoined, lambda _: ref.wake()))
 
 
 @toolset.tool("changes", callers=("page",))
@@ -42,13 +47,56 @@ async def dismiss_request(call: Call, id: Id) -> Json:
 
 
 @toolset.tool("changes")
+async def wait(call: Call, seconds: Annotated[float, Field(ge=0, le=86_400)]) -> Json:
+    """Lets the music play. Returns early with `requests` from the page, or when `stopped_by_person`. One
+    call waits 45 s at most: call again with `remaining_seconds`."""
+    end = trio.current_time() + seconds
+    await call.ask("show", AwaitRequests(call.client.id, min(seconds, LONGEST_WAIT_SECONDS)))
+    taken = await call.ask("show", TakeRequests(call.client.id, after_wait=True))
+    return taken | {"remaining_seconds": round(max(end - trio.current_time(), 0), 1)}
+
+
+@toolset.tool("changes")
 async def check_requests(call: Call) -> Json:
     """Takes the waiting `requests` from the page: `id`, `text`, and what was `pointed` at. Close each with
     `answering` on a change of the music, or with answer_request."""
-    return await call.ask("show", TakeRequests(call.client.id, with_open=True))
+    return await call.ask("show", TakeRequests(call.client.id))
 
 
 @toolset.tool("changes", idempotent=True)
 async def answer_request(call: Call, id: Id, message: Sentence) -> Json:
     """Closes a request with a sentence that the page shows under it."""
     return await call.ask("show", Answer(id, message))
+
+
+def listener_command(client: str) -> str:
+    home = ["env", f"BACKLINE_HOME={paths.folder('config')}"] if os.environ.get("BACKLINE_HOME") else []
+    backline = Path(sys.executable).with_name("backline")
+    program = str(backline) if backline.exists() else "backline"
+    return shlex.join([*home, program, "requests", "--follow", "--client", client])
+
+
+@toolset.tool("changes", idempotent=True, callers=("model",))
+async def set_page_requests(call: Call, state: Literal["on", "off"]) -> Json:
+    """`on`: requests from the page wake you between turns, by channel push or by the `listener` command in
+    the reply. `off`: they wait for your next call."""
+    await call.ask("show", SetWaking(call.client.id, state == "on"))
+    if state == "off":
+        return {"state": state}
+    note = (
+        "If you have a tool that watches a background command's output, run `listener` with it: it prints "
+        "a line for each request, and ends at off. When woken, call check_requests. With neither that nor "
+        "channels, only wait brings requests promptly."
+    )
+    return {"state": state, "listener": listener_command(call.client.id), "note": note}
+
+
+@toolset.tool("reads", callers=("cli",))
+async def watch_requests(
+    call: Call,
+    after: Id | None = None,
+    client: str | None = None,
+    seconds: Annotated[float, Field(ge=0, le=3000)] = 0,
+) -> Json:
+    """A line for each request `after` that id, or else for each open one. It takes none of them."""
+    return await call.ask("show", Watch(after, client, seconds))

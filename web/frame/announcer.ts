@@ -1,6 +1,107 @@
+/** The voice: one announcement at a time, over music that ducks for it. */
 import type { Handlers } from "../common/peer";
 import type { Stage } from "./stage";
 
-export function announcer(_stage: Stage): Handlers {
-  return {};
+const DUCKED = 10 ** (-12 / 20);
+/** Engines differ in level. At this peak the voice and the ducked music together stay under full scale. */
+const VOICE_PEAK = 0.7;
+/** The music is down before the first word, and stays there long enough for a next announcement. */
+const SECONDS = { duck: 0.15, hold: 0.25, release: 0.6, cut: 0.005, lookAhead: 0.4 };
+const WATCH_MILLISECONDS = 5;
+
+type Order = { payload: ArrayBuffer; epoch: number; bar: number | null };
+
+class Announcement {
+  readonly start = Promise.withResolvers<boolean>();
+  readonly end = Promise.withResolvers<boolean>();
+  readonly bar?: number;
+  private level: GainNode;
+  private startsAt?: number;
+  private over = false;
+  private watch = setInterval(() => this.step(), WATCH_MILLISECONDS);
+
+  constructor(
+    private stage: Stage,
+    private sound: AudioBuffer,
+    private order: Order,
+  ) {
+    const { context, master, player } = stage;
+    const peak = sound.getChannelData(0).reduce((most, sample) => Math.max(most, Math.abs(sample)), 0.1);
+    this.level = new GainNode(context, { gain: VOICE_PEAK / peak });
+    this.level.connect(master.mix);
+    if (order.bar !== null && player.tempo) {
+      this.bar = Math.ceil(Math.max(order.bar, player.tempo.barAt(this.soonest)));
+    }
+    this.step();
+  }
+
+  private get soonest(): number {
+    return this.stage.context.currentTime + SECONDS.duck;
+  }
+
+  /** Until it is handed to the audio clock, it follows its bar through changes of tempo. */
+  get due(): number {
+    const line = this.bar === undefined ? undefined : this.stage.player.tempo?.timeAt(this.bar);
+    return this.startsAt ?? line ?? this.soonest;
+  }
+
+  cut(): void {
+    if (this.over) return;
+    const { context, master } = this.stage;
+    this.level.gain.setTargetAtTime(0, context.currentTime, SECONDS.cut);
+    master.music.gain.cancelScheduledValues(context.currentTime);
+    master.music.gain.setTargetAtTime(1, context.currentTime, SECONDS.cut);
+    this.finish(false);
+  }
+
+  private step(): void {
+    const now = this.stage.context.currentTime;
+    if (this.stage.player.epoch > this.order.epoch) this.cut();
+    else if (this.startsAt === undefined) {
+      if (this.due < this.soonest + SECONDS.lookAhead) this.schedule(Math.max(this.due, now));
+    } else if (now >= this.startsAt) {
+      this.start.resolve(true);
+      if (now >= this.startsAt + this.sound.duration) this.finish(true);
+    }
+  }
+
+  private schedule(at: number): void {
+    const { context, master } = this.stage;
+    const source = new AudioBufferSourceNode(context, { buffer: this.sound });
+    source.connect(this.level);
+    source.onended = () => this.level.disconnect();
+    source.start(at);
+    this.startsAt = at;
+    // The way back up is on the audio clock too, so nothing that happens later can leave the music down.
+    const { gain } = master.music;
+    const from = Math.max(at - SECONDS.duck, context.currentTime);
+    gain.cancelScheduledValues(from);
+    gain.setTargetAtTime(DUCKED, from, SECONDS.duck / 4);
+    gain.setTargetAtTime(1, at + this.sound.duration + SECONDS.hold, SECONDS.release / 3);
+  }
+
+  private finish(whole: boolean): void {
+    this.over = true;
+    clearInterval(this.watch);
+    if (this.startsAt === undefined) this.level.disconnect();
+    this.start.resolve(whole);
+    this.end.resolve(whole);
+  }
+}
+
+export function announcer(stage: Stage): Handlers {
+  let current: Announcement | undefined;
+  return {
+    async announce(order: Order) {
+      const { context } = stage;
+      if (context.state !== "running") throw new Error("The browser holds sound back.");
+      const sound = await context.decodeAudioData(order.payload);
+      current?.cut(); // only a daemon that has restarted sends one before the last has ended
+      current = new Announcement(stage, sound, order);
+      return { bar: current.bar ?? null, in_seconds: current.due - context.currentTime };
+    },
+    async announcing({ until }: { until: "start" | "end" }) {
+      return { reached: (await current?.[until].promise) ?? false };
+    },
+  };
 }

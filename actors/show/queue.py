@@ -1,0 +1,146 @@
+"""The queue of pieces: checked when they are added, and played in turn with no client."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import trio
+
+from backline.actors.page.messages import Fault
+from backline.actors.piece.messages import Change, CheckCode, GetState, NewCode, Timing
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.ref import Ref
+from backline.actors.speech.messages import Speak, Warm, speakable
+from backline.actors.transport.messages import GetClock
+
+from .messages import Piece
+from .programme import Programme
+from .state import Coming, Queued
+
+MOST_QUEUED = 100
+MOST_QUEUED_CHARACTERS = 2_000_000
+FADE_BARS = 2.0
+# Time enough to check a piece and render its announcement, and no more: while a piece waits for its line,
+# it is the one that the page shows and that edits change.
+LEAD_SECONDS = 3.0
+LOOK_SECONDS = 0.5
+MOST_TRIES = 2
+
+
+class Queue:
+    def __init__(
+        self, context: Context, programme: Programme, piece: Ref, transport: Ref, speech: Ref
+    ) -> None:
+        self._context = context
+        self._programme = programme
+        self._piece = piece
+        self._transport = transport
+        self._speech = speech
+        self._failures = Counter[int]()
+        context.listen(Fault, self._fault)
+
+    async def check(self, pieces: Sequence[Piece], replace: bool) -> list[Json]:
+        """What will not sound in each piece. A piece that would not play at all is a refusal."""
+        self._check_room(pieces, replace)
+        remarks = []
+        for index, piece in enumerate(pieces):
+            which = {"index": index, "title": piece.title}
+            try:
+                if piece.announce:
+                    speakable(piece.announce)
+                checked = await self._piece.ask(CheckCode(piece.code), within=math.inf)
+            except Refusal as refusal:
+                raise Refusal(f"Nothing was queued. {refusal}", **refusal.details | which) from None
+            found = {"problems": checked.problems, "stand_ins": checked.stand_ins}
+            if any(found.values()):
+                remarks.append(which | {key: value for key, value in found.items() if value})
+        self._check_room(pieces, replace)
+        return remarks
+
+    def add(self, pieces: Sequence[Piece], replace: bool) -> None:
+        state = self._programme.state
+        added = [Queued(id=state.queued_ever + index, piece=each) for index, each in enumerate(pieces)]
+        state.queue = added if replace else state.queue + added
+        state.queued_ever += len(added)
+        self._programme.changed()
+        if any(each.announce for each in pieces):
+            self._context.spawn(self._speak, Warm())
+
+    async def run(self) -> None:
+        while True:
+            change = self._programme.change
+            if self._programme.state.queue:
+                try:
+                    await self._play_if_due(self._programme.state.queue[0], self._context.supervisor.epoch)
+                except Refusal as refusal:
+                    self._context.log.info("queue held up", reason=str(refusal))
+            with trio.move_on_after(LOOK_SECONDS if self._programme.state.queue else math.inf):
+                await change.wait()
+
+    def _check_room(self, pieces: Sequence[Piece], replace: bool) -> None:
+        kept = [] if replace else [each.piece for each in self._programme.state.queue]
+        whole = [*kept, *pieces]
+        if len(whole) > MOST_QUEUED or sum(len(each.code) for each in whole) > MOST_QUEUED_CHARACTERS:
+            raise Refusal(
+                f"Nothing was queued. The queue holds {MOST_QUEUED} pieces or {MOST_QUEUED_CHARACTERS:,} "
+                f"characters of code, and has {len(kept)} pieces now. Add these when some have played."
+            )
+
+    async def _play_if_due(self, queued: Queued, epoch: int) -> None:
+        tempo = (await self._transport.ask(GetClock())).tempo
+        music = await self._piece.ask(GetState())
+        state, now = self._programme.state, time.monotonic()
+        if music.playing and music.version in state.coming:
+            self._programme.hear(music.version)  # it took over while this actor was down
+        if music.waiting or queued not in state.queue[:1]:
+            return
+        if music.playing and tempo:
+            # A new page counts from bar 0 again, and the piece then has its bars again.
+            state.slot_end = min(state.slot_end, max(math.ceil(tempo.bar_at(now)), 0) + state.slot_bars)
+            if tempo.time_at(state.slot_end) - now <= LEAD_SECONDS:
+                fade = queued.piece.fade_bars
+                fade = min(FADE_BARS, queued.piece.bars / 2) if fade is None else fade
+                await self._play(queued, Timing(1, state.slot_end, 0, fade), epoch)
+        elif not state.on_air and not music.playing:
+            await self._play(queued, Timing(), epoch)
+
+    async def _play(self, queued: Queued, timing: Timing, epoch: int) -> None:
+        piece = queued.piece
+        change = Change(NewCode(piece.code), "show", "show", epoch, timing, piece.title)
+        try:
+            changed = await self._programme.play(
+                change, Coming(title=piece.title, bars=piece.bars, queued=queued.id)
+            )
+        except Refusal as refusal:
+            self._failed(queued, str(refusal))
+            return
+        if piece.announce and not queued.announced:
+            queued.announced = True
+            bar = changed.bar if changed.status == "scheduled" else None
+            self._context.spawn(self._speak, Speak(piece.announce, epoch, from_bar=bar, wait=True))
+
+    async def _speak(self, message: Speak | Warm) -> None:
+        try:
+            await self._speech.ask(message, within=math.inf)
+        except Refusal as refusal:
+            if isinstance(message, Speak) and message.epoch >= self._context.supervisor.epoch:
+                self._programme.tell_host("speech_failed", f"An announcement was not spoken. {refusal}")
+
+    def _fault(self, fault: Fault) -> None:
+        state = self._programme.state
+        if fault.fatal and (coming := state.coming.pop(fault.version, None)):
+            for queued in state.queue:
+                if queued.id == coming.queued:
+                    self._failed(queued, fault.problem.message)
+        elif fault.fatal and state.now and state.now.version == fault.version == state.played[-1].version:
+            state.slot_end = 0  # the piece before it is back, and has had its turn
+
+    def _failed(self, queued: Queued, reason: str) -> None:
+        self._failures[queued.id] += 1
+        if self._failures[queued.id] >= MOST_TRIES and queued in self._programme.state.queue:
+            text = f"A queued piece could not play, and was skipped. {reason}"
+            self._programme.tell_host("piece_skipped", text, title=queued.piece.title)
+            self._programme.state.unqueue(queued.id)
+            self._programme.changed()

@@ -1,0 +1,79 @@
+"""Where a show stands. It is stored whole, so a daemon that dies leaves it consistent."""
+
+from pydantic import BaseModel
+
+from backline.actors.runtime.messages import Json
+
+from .messages import Piece
+
+PLAYED_KEPT = 5000
+PLAYED_SHOWN = 50
+
+
+class Played(BaseModel):
+    title: str
+    version: int
+    time: float
+
+
+class Queued(BaseModel):
+    id: int
+    piece: Piece
+    announced: bool = False
+
+
+class Coming(BaseModel):
+    """A version that is accepted and not heard yet. With no title it is an edit of the piece that plays."""
+
+    title: str | None
+    bars: int  # how long it is left alone before the queue goes on
+    bar: float = 0
+    queued: int | None = None
+
+
+class ShowState(BaseModel):
+    running: bool = False
+    title: str | None = None
+    host: str | None = None
+    ended_by_person: bool = False
+    # There should be music, so silence means that the page is away and not that the queue may begin.
+    on_air: bool = False
+    now: Played | None = None
+    played: list[Played] = []
+    coming: dict[int, Coming] = {}
+    queue: list[Queued] = []
+    queued_ever: int = 0
+    # The piece that plays has so many bars, which end at this one.
+    slot_bars: int = 0
+    slot_end: float = 0
+
+    def fall_silent(self) -> None:
+        self.on_air, self.now, self.coming, self.queue = False, None, {}, []
+        self.slot_bars, self.slot_end = 0, 0
+
+    def unqueue(self, queued: int | None) -> None:
+        self.queue = [each for each in self.queue if each.id != queued]
+
+    def hear(self, version: int, time: float) -> None:
+        coming = self.coming.get(version)
+        self.coming = {number: each for number, each in self.coming.items() if number > version}
+        self.on_air = True
+        if coming and coming.title is not None:
+            self.now = Played(title=coming.title, version=version, time=time)
+            self.played = [*self.played[1 - PLAYED_KEPT :], self.now]
+            self.slot_bars, self.slot_end = coming.bars, coming.bar + coming.bars
+            self.unqueue(coming.queued)
+        elif coming and coming.bars and coming.bar + coming.bars > self.slot_end:
+            self.slot_bars, self.slot_end = coming.bars, coming.bar + coming.bars
+        # An edit belongs to the latest piece, and a fallback to the one that it is a version of.
+        if piece := next((each for each in reversed(self.played) if each.version <= version), None):
+            self.now = piece.model_copy(update={"version": version})
+
+    def shown(self) -> Json:
+        return {
+            "running": self.running,
+            "title": self.title,
+            "now": self.now and self.now.model_dump(exclude={"time"}),
+            "played": [each.model_dump() for each in self.played[-PLAYED_SHOWN:]],
+            "queued": [each.piece.model_dump(include={"title", "bars"}) for each in self.queue],
+        }

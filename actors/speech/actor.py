@@ -1,0 +1,171 @@
+"""The speech actor. Announcements are rendered in order, and then heard in order, one at a time."""
+
+import tempfile
+import wave
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import trio
+
+from backline.actors.page.messages import AskPage
+from backline.actors.runtime.actor import Actor, Context, handles_aside
+from backline.actors.runtime.messages import Display, Hush, Json, News, Refusal
+from backline.actors.runtime.ref import Ref
+
+from .messages import Speak, Warm, legible, speakable
+from .programs import PLAYERS, players, run
+from .settings import SpeechSettings
+from .voices import Voices
+
+MOST_WAITING = 20
+# A player that has not failed by now has found its sound card.
+PLAYER_START_SECONDS = 0.3
+LONGEST_WAIT_FOR_BAR = 600
+SPARE_SECONDS = 10
+
+
+@dataclass(eq=False)
+class Announcement:
+    order: Speak
+    reply: Json = field(default_factory=dict)
+    failure: Refusal | None = None
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    answerable: trio.Event = field(default_factory=trio.Event)
+    over: trio.Event = field(default_factory=trio.Event)
+
+    def reach(self, status: str, **facts: object) -> None:
+        self.reply = self.reply | {"status": status, **facts}
+        self.answerable.set()
+
+
+class Speech(Actor):
+    def __init__(
+        self, context: Context, settings: SpeechSettings, page: Ref, cache: Path, may_download: bool
+    ) -> None:
+        super().__init__(context)
+        self._page = page
+        self._voices = Voices(context, settings, cache / "voices", may_download)
+        self._line: list[Announcement] = []
+        self._rendering = trio.Lock()
+        self._speaking = trio.Lock()
+
+    @handles_aside
+    async def warm(self, message: Warm) -> Json:
+        return self._voices.warm()
+
+    @handles_aside
+    async def speak(self, message: Speak) -> Json:
+        words = speakable(message.text)
+        if len(self._line) >= MOST_WAITING:
+            raise Refusal(f"{MOST_WAITING} announcements are waiting already. stop drops them.")
+        announcement = Announcement(message)
+        self._line.append(announcement)
+        self.context.spawn(self._announce, announcement, words)
+        await (announcement.over if message.wait else announcement.answerable).wait()
+        if announcement.failure:
+            raise announcement.failure
+        return announcement.reply
+
+    @handles_aside
+    async def hush(self, message: Hush) -> None:
+        """The page cuts its own voice when it is stopped, which the page actor confirms."""
+        stopped = [each for each in self._line if each.order.epoch < message.epoch]
+        for announcement in stopped:
+            announcement.scope.cancel()
+        for announcement in stopped:
+            await announcement.over.wait()
+
+    async def _announce(self, announcement: Announcement, words: str) -> None:
+        order, whole = announcement.order, False
+        try:
+            with announcement.scope, tempfile.TemporaryDirectory(prefix="backline-speech-") as folder:
+                path = Path(folder, "announcement.wav")
+                async with self._rendering:
+                    announcement.reply = await self._voices.render(words, order.voice, order.rate, path)
+                announcement.reply["seconds"] = length_of(path)
+                if self._speaking.locked():
+                    announcement.reach("queued", ahead=self._line.index(announcement))
+                async with self._speaking:
+                    whole = await self._play(announcement, path)
+        except Refusal as refusal:
+            announcement.failure = refusal
+            if announcement.answerable.is_set() and not order.wait:
+                self.context.publish(News("speech_failed", f"An announcement was not spoken. {refusal}"))
+        self._line.remove(announcement)
+        for passing in ("ahead", "in_seconds"):
+            announcement.reply.pop(passing, None)
+        announcement.reach("spoken" if whole else "cut")
+        announcement.over.set()
+
+    async def _play(self, announcement: Announcement, path: Path) -> bool:
+        """Returns when it is over, with whether it was heard to its end."""
+        order, start = announcement.order, {}
+        if self._page.is_up and order.epoch >= self.context.supervisor.epoch:
+            sound = {
+                "payload": await trio.Path(path).read_bytes(),
+                "epoch": order.epoch,
+                "bar": order.from_bar,
+            }
+            with suppress(Refusal):  # no page is open, or its sound waits for a click
+                start = await self._page.ask(AskPage("announce", sound))
+        if order.epoch < self.context.supervisor.epoch:
+            return False
+        if not start:
+            return await self._play_outside(announcement, path)
+        if isinstance(start.get("bar"), int | float):
+            announcement.reach("scheduled", via="page", bar=start["bar"], in_seconds=start.get("in_seconds"))
+        else:
+            announcement.reach("speaking", via="page")
+        if not await self._page_reaches("start", LONGEST_WAIT_FOR_BAR):
+            return False
+        with self._caption(order.text):
+            return await self._page_reaches("end", announcement.reply["seconds"] + SPARE_SECONDS)
+
+    async def _page_reaches(self, point: str, within: float) -> bool:
+        answer = await self._page.ask(AskPage("announcing", {"until": point}, within), within + 1)
+        return answer.get("reached") is True
+
+    async def _play_outside(self, announcement: Announcement, path: Path) -> bool:
+        async def report_start(player: str) -> None:
+            await trio.sleep(PLAYER_START_SECONDS)
+            announcement.reach("speaking", via=player)
+
+        failures = []
+        for player in players():
+            longest = announcement.reply["seconds"] + SPARE_SECONDS
+            with self._caption(announcement.order.text), trio.move_on_after(longest):
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(report_start, player[0])
+                    try:
+                        await run(self.context, [*player, str(path)])
+                        announcement.reply["via"] = player[0]
+                        return True
+                    except Refusal as refusal:
+                        failures.append(str(refusal))
+                    finally:
+                        nursery.cancel_scope.cancel()
+        names = ", ".join(player[0] for player in PLAYERS)
+        reason = " ".join(failures) or f"No system player played it; Backline looks for {names}."
+        raise Refusal(
+            f"Nothing was said, as no page has sound. start opens the page, which may need a click. {reason}"
+        )
+
+    @contextmanager
+    def _caption(self, text: str) -> Iterator[None]:
+        self.context.publish(Display("caption", {"text": legible(text)}))
+        try:
+            yield
+        finally:
+            self.context.publish(Display("caption", None))
+
+
+def length_of(path: Path) -> float:
+    try:
+        with wave.open(str(path)) as file:
+            if frames := file.getnframes():
+                return round(float(frames) / file.getframerate(), 2)
+    except (OSError, EOFError, wave.Error) as error:
+        raise Refusal(f"The voice wrote no sound file: {error}") from None
+    raise Refusal("The voice found nothing in the text that it can speak.")

@@ -1,0 +1,45 @@
+"""Announcements."""
+
+import unicodedata
+from dataclasses import dataclass
+
+from backline.actors.runtime.messages import Json, Message, Refusal
+
+LONGEST_ANNOUNCEMENT = 1000
+USUAL_RATE = 175  # words a minute
+
+
+def legible(text: str) -> str:
+    """Without control characters, which espeak-ng takes for commands."""
+    return " ".join(
+        "".join(" " if unicodedata.category(each) in ("Cc", "Cs") else each for each in text).split()
+    )
+
+
+def speakable(text: str) -> str:
+    """What an engine is given. Each of them obeys what stands in double square brackets."""
+    if len(text) > LONGEST_ANNOUNCEMENT:
+        raise Refusal(
+            f"An announcement may have {LONGEST_ANNOUNCEMENT:,} characters, and this has {len(text):,}."
+        )
+    words = legible(text.replace("[", " ").replace("]", " "))
+    if not any(each.isalnum() for each in words):
+        raise Refusal("The announcement has no words to speak.")
+    return words
+
+
+@dataclass(frozen=True)
+class Speak(Message[Json]):
+    """With `from_bar` it starts on the first bar line that is not before that one, if music plays."""
+
+    text: str
+    epoch: int
+    voice: str | None = None
+    rate: float = USUAL_RATE
+    from_bar: float | None = None
+    wait: bool = False
+
+
+@dataclass(frozen=True)
+class Warm(Message[Json]):
+    """Begins to load the voice, and says which it will be."""
