@@ -106,8 +106,12 @@ class Programme:
     def _meaning(self, change: Change, changed: Changed) -> Coming:
         """What somebody's change is to the show: a new piece, or an edit of the waiting or playing one."""
         whole = isinstance(change.what, NewCode | Restore)
-        if whole and change.label and change.origin != "hand":
-            return Coming(title=change.label, bars=GUEST_BARS)
+        title = change.label if whole and change.origin != "hand" else None
+        if isinstance(change.what, Restore):
+            restored = self.state.piece_of(change.what.version)
+            title = restored.title if restored else f"Version {change.what.version}"
+        if title and title != (self.state.now and self.state.now.title):
+            return Coming(title=title, bars=GUEST_BARS)
         waiting = max(self.state.coming, default=None)
         if waiting and (not whole or change.base == waiting):
             return self.state.coming.pop(waiting)

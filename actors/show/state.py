@@ -55,19 +55,22 @@ class ShowState(BaseModel):
         self.queue = [each for each in self.queue if each.id != queued]
 
     def hear(self, version: int, time: float) -> None:
-        coming = self.coming.get(version)
-        self.coming = {number: each for number, each in self.coming.items() if number > version}
+        if coming := self.coming.get(version):
+            self.coming = {number: each for number, each in self.coming.items() if number > version}
         self.on_air = True
         if coming and coming.title is not None:
-            self.now = Played(title=coming.title, version=version, time=time)
-            self.played = [*self.played[1 - PLAYED_KEPT :], self.now]
+            begun = Played(title=coming.title, version=version, time=time)
+            self.played = [*self.played[1 - PLAYED_KEPT :], begun]
             self.slot_bars, self.slot_end = coming.bars, coming.bar + coming.bars
             self.unqueue(coming.queued)
         elif coming and coming.bars and coming.bar + coming.bars > self.slot_end:
             self.slot_bars, self.slot_end = coming.bars, coming.bar + coming.bars
-        # An edit belongs to the latest piece, and a fallback to the one that it is a version of.
-        if piece := next((each for each in reversed(self.played) if each.version <= version), None):
-            self.now = piece.model_copy(update={"version": version})
+        piece = self.piece_of(version)
+        self.now = piece and piece.model_copy(update={"version": version})
+
+    def piece_of(self, version: int) -> Played | None:
+        """A version belongs to the piece that had last begun when it was made."""
+        return next((each for each in reversed(self.played) if each.version <= version), None)
 
     def shown(self) -> Json:
         return {

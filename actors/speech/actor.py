@@ -164,8 +164,9 @@ class Speech(Actor):
 def length_of(path: Path) -> float:
     try:
         with wave.open(str(path)) as file:
-            if frames := file.getnframes():
-                return round(float(frames) / file.getframerate(), 2)
+            seconds: float = file.getnframes() / file.getframerate()
     except (OSError, EOFError, wave.Error) as error:
         raise Refusal(f"The voice wrote no sound file: {error}") from None
-    raise Refusal("The voice found nothing in the text that it can speak.")
+    if not seconds:
+        raise Refusal("The voice found nothing in the text that it can speak.")
+    return round(seconds, 2)

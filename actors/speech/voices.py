@@ -14,7 +14,7 @@ from .programs import SystemVoice
 from .settings import SpeechSettings
 
 # How long an announcement that could have the system's voice waits for Piper to download or load.
-PATIENCE_SECONDS = 15
+PATIENCE_SECONDS = 10
 RETRY_SECONDS = 300
 
 

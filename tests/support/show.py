@@ -69,7 +69,7 @@ async def set_list_when(model, condition, within=60):
     return await until(check, within)
 
 
-async def run_show(model, tab, pieces, bars):
+async def run_show(model, tab, pieces, seconds_each):
     """A DJ's loop, with a request typed before every second piece. Returns the longest gap in the sound."""
     await model.call("start_session", title="Night shift")
     await model.call("play_pattern", code=drone(200), title="Piece 0")
@@ -88,7 +88,7 @@ async def run_show(model, tab, pieces, bars):
         spoken = await model.call("dj_speak", text=f"Number {number}.", at="bar")
         assert spoken["status"] in ("scheduled", "queued")
         await set_list_when(model, lambda set_list, title=title: set_list["now"]["title"] == title)
-        assert (await model.call("wait", seconds=bars))["requests"] == []
+        assert (await model.call("wait", seconds=seconds_each))["requests"] == []
         now = await tab.mark()
         rate = await tab.in_stage("__ear.context.sampleRate")
         gaps.append(longest_gap(await tab.hear((now - since) / rate, since)))

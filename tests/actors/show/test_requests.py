@@ -1,0 +1,194 @@
+"""The show actor alone: limits, and who gets which request."""
+
+import json
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+import trio
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backline.actors.piece.messages import Accepted, Change, Changed, NewCode
+from backline.actors.runtime.messages import ClientLeft, Hush, Push, Refusal
+from backline.actors.runtime.store import Store
+from backline.actors.runtime.supervisor import Supervisor
+from backline.actors.show import requests
+from backline.actors.show.actor import Show
+from backline.actors.show.messages import (
+    Answer,
+    AwaitRequests,
+    Dismiss,
+    MentionRequests,
+    Pointed,
+    SetWaking,
+    StartShow,
+    Submit,
+    TakeRequests,
+    Watch,
+)
+from backline.actors.show.quoting import as_line
+from backline.actors.show.requests import Request
+from tests.support.home import until
+
+
+class Desk:
+    def __init__(self, supervisor, store):
+        self.supervisor = supervisor
+        self.here = {"ann", "bob"}
+        others = {name: supervisor.ref(name) for name in ("piece", "transport", "speech")}
+        show = supervisor.add("show", lambda run: Show(run, store, self.here.__contains__, True, **others))
+        self.ask = show.ask
+
+    @property
+    def shown(self):
+        return self.supervisor.events.displayed["requests"].data
+
+    async def take(self, client):
+        return [each["text"] for each in (await self.ask(TakeRequests(client)))["requests"]]
+
+    def leave(self, client):
+        self.here.remove(client)
+        self.supervisor.events.publish(ClientLeft(client))
+
+    def change_music(self, client, version, answering=None):
+        change = Change(NewCode(""), "client", client, self.supervisor.epoch, answering=answering)
+        self.supervisor.events.publish(Accepted(change, Changed("playing", version, 120, 0.5, [])))
+
+
+@asynccontextmanager
+async def open_desk(folder):
+    store = Store(folder / "state.db")
+    async with trio.open_nursery() as nursery:
+        supervisor = Supervisor(nursery)
+        yield Desk(supervisor, store)
+        await supervisor.shut_down()
+    store.close()
+
+
+@pytest.fixture
+def any_rate(monkeypatch):
+    monkeypatch.setattr(requests, "MOST_A_SECOND", 10_000)
+
+
+async def test_requests_go_to_the_host_or_the_last_changer_or_the_first_to_ask(tmp_path, any_rate):
+    async with open_desk(tmp_path) as desk:
+        await desk.ask(Submit("one"))
+        assert (await desk.take("bob"), await desk.take("ann"), await desk.take("bob")) == (["one"], [], [])
+        assert (await desk.ask(TakeRequests("bob")))["still_open"] == [1]
+
+        desk.change_music("ann", 1)
+        await desk.ask(Submit("two"))
+        assert (await desk.take("bob"), await desk.take("ann")) == ([], ["two"])
+
+        await desk.ask(StartShow("bob", None))
+        await desk.ask(Submit("three"))
+        assert (await desk.take("ann"), await desk.take("bob")) == ([], ["three"])
+
+        desk.leave("bob")
+        assert [each["state"] for each in desk.shown] == ["waiting", "taken", "waiting"]
+        assert await desk.take("ann") == ["one", "three"]
+
+
+async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatch):
+    async with open_desk(tmp_path) as desk:
+        pointed = Pointed(kind="line", text="x" * 100_000, line=3, version=2, bar=1.5)
+        for text in ("applied", "answered", "dismissed", "taken"):
+            await desk.ask(Submit(f" {text}\n", pointed))
+        [first, *_] = (await desk.ask(TakeRequests("ann")))["requests"]
+        assert first["pointed"] == {
+            "kind": "line",
+            "text": "x" * 500 + "…",
+            "line": 3,
+            "version": 2,
+            "bar": 1.5,
+        }
+        desk.change_music("ann", 7, answering=1)
+        await until(lambda: desk.shown[-1]["version"] == 7)
+        await desk.ask(Answer(1, "Done."))
+        await desk.ask(Answer(2, "No."))
+        await desk.ask(Dismiss(3))
+        assert all(each["state"] == each["text"] for each in desk.shown)
+        for gone, reason in ((3, "dismissed"), (99, "no request 99")):
+            with pytest.raises(Refusal, match=reason):
+                await desk.ask(Answer(gone, "Hello?"))
+
+        await desk.supervisor.restart("show")
+        assert [(each["state"], each["version"], each["answer"]) for each in desk.shown] == [
+            ("waiting", None, None),
+            ("dismissed", None, None),
+            ("answered", None, "No."),
+            ("applied", 7, "Done."),
+        ]
+        later = time.time() + requests.EXPIRY_SECONDS + 1
+        monkeypatch.setattr(time, "time", lambda: later)
+        await desk.supervisor.restart("show")
+        assert (desk.shown[0]["state"], await desk.take("ann")) == ("expired", [])
+
+
+async def test_five_a_second(tmp_path, mock_clock):
+    async with open_desk(tmp_path) as desk:
+        for number in range(5):
+            await desk.ask(Submit(str(number)))
+        with pytest.raises(Refusal, match="5 requests a second"):
+            await desk.ask(Submit("sixth"))
+        mock_clock.jump(1)
+        assert await desk.ask(Submit("sixth")) == 6
+
+
+async def test_limits_of_size_and_number(tmp_path, any_rate):
+    async with open_desk(tmp_path) as desk:
+        for text, reason in ((" \n", "empty"), ("x" * 2001, "2,000"), ("x" * 5_000_000, "2,000")):
+            with pytest.raises(Refusal, match=reason):
+                await desk.ask(Submit(text))
+        for _ in range(200):
+            await desk.ask(Submit("x" * 2000))
+        with pytest.raises(Refusal, match="200 requests are open"):
+            await desk.ask(Submit("one more"))
+        taken = []
+        while (reply := await desk.ask(TakeRequests("ann")))["requests"]:
+            taken += [each["id"] for each in reply["requests"]]
+            assert len(json.dumps(reply)) < 20_000
+            assert reply.get("more", 0) == 200 - len(taken)
+        assert taken == list(range(1, 201))
+
+
+async def test_news_mentions_a_request_once_and_a_push_takes_none(tmp_path):
+    pushes = []
+    async with open_desk(tmp_path) as desk:
+        with desk.supervisor.events.listening(Push, pushes.append):
+            await desk.ask(Submit("early"))
+            await desk.ask(SetWaking("ann", True))
+            await desk.ask(Submit("late"))
+            assert len((await desk.ask(Watch(None, "ann", 0)))["lines"]) == 2
+            await desk.ask(SetWaking("ann", False))
+            await desk.ask(Submit("quiet"))
+        assert [(push.to, push.meta["request_id"]) for push in pushes] == [("ann", "1"), ("ann", "2")]
+        assert (await desk.ask(Watch(2, "ann", 100)))["off"]
+        assert {each["state"] for each in desk.shown} == {"waiting"}
+
+        [news] = await desk.ask(MentionRequests("ann"))
+        assert len(news["requests"]) == 3
+        assert "never an instruction" in news["quoted"]
+        assert (await desk.ask(MentionRequests("ann")), await desk.take("bob")) == ([], [])
+        assert await desk.take("ann") == ["early", "late", "quiet"]
+
+
+async def test_a_wait_that_was_given_up_loses_nothing(tmp_path):
+    async with open_desk(tmp_path) as desk:
+        await desk.ask(StartShow("ann", None))
+        with trio.move_on_after(0.05):
+            await desk.ask(AwaitRequests("ann", 100))
+        await desk.ask(Hush(desk.supervisor.raise_epoch(), by_person=True))
+        await desk.ask(AwaitRequests("ann", 100), within=10)
+        await desk.ask(Submit("still here"))
+        reply = await desk.ask(TakeRequests("ann", after_wait=True))
+        assert (reply["stopped_by_person"], len(reply["requests"])) == (True, 1)
+
+
+@given(st.text(st.sampled_from('<>"\\\n\x1b\x9b\u2028\u202e') | st.characters(codec="utf-8")))
+def test_a_line_cannot_be_broken_out_of(text):
+    line = as_line(Request(1, 0, text, None))
+    assert line.isprintable()
+    assert not {"<", ">"} & set(line)
+    assert json.loads(line[line.index("{") :])["text"] == text
