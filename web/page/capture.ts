@@ -1,1 +1,64 @@
-export {};
+/** Passes the stage's sound on to the daemon, for `listen` and `record`. */
+import "./capture-render";
+import * as v from "valibot";
+import { tryOut } from "./checker";
+import { stage } from "./conductor";
+import { handlers, notify } from "./link";
+import { stageHandlers } from "./stage";
+import { connection } from "./state";
+
+const number = v.pipe(v.number(), v.finite());
+const Captured = v.object({
+  id: v.string(),
+  frame: number,
+  frames: number,
+  rate: number,
+  at: number,
+  payload: v.optional(v.instance(ArrayBuffer)),
+});
+const totals = { frames: number, squares: number, peak: number, lowestGain: number, limitedFrames: number };
+const Ended = v.object({
+  until: number,
+  output: v.object(totals),
+  tracks: v.array(v.object({ name: v.string(), ...totals })),
+  heard: v.array(v.object({ version: number, code: v.string() })),
+});
+
+type End = { id: string; bars: [number, number] | null };
+
+/** Each track's events in these bars. A checker counts them, which keeps the work off the stage. */
+async function countEvents(code: string, [from, until]: [number, number]) {
+  const from_bar = Math.max(Math.floor(from), 0);
+  const trial = await tryOut({ code, from_bar, listed_bars: Math.max(Math.ceil(until) - from_bar, 0) });
+  if (!trial.ok) return [];
+  const inside = trial.events.filter(({ begin }) => begin >= from && begin < until);
+  const events = Map.groupBy(inside, ({ track }) => track);
+  return trial.tracks
+    .filter(({ muted }) => !muted)
+    .map(({ name }) => ({
+      name,
+      events: events.get(name)?.length ?? 0,
+      output: trial.cues.find(({ track }) => track === name)?.output,
+    }));
+}
+
+stageHandlers.captured = (said) => notify("captured", v.parse(Captured, said));
+
+Object.assign(handlers, {
+  async "capture.start"(start: unknown) {
+    await stage.request("capture.start", start);
+  },
+  async "capture.end"(end: End) {
+    const { heard, ...ended } = v.parse(Ended, await stage.request("capture.end", end));
+    const only = heard.length === 1 ? heard[0] : undefined;
+    const counts = only && end.bars ? await countEvents(only.code, end.bars) : [];
+    return { ...ended, counts, versions: heard.map(({ version }) => version) };
+  },
+});
+
+// A daemon that still wants the sound asks for it again.
+let wasActive = false;
+connection.subscribe((state) => {
+  if (wasActive && state !== "active") stage.tell("capture.drop");
+  wasActive = state === "active";
+});

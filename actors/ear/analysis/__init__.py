@@ -1,0 +1,1 @@
+"""Measuring sound. All of it runs in a child process."""

@@ -1,0 +1,1 @@
+"""Turning a version into files, faster than it plays."""

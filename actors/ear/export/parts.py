@@ -1,0 +1,49 @@
+"""The WAV files of one export, while they are drafts. Every method blocks."""
+
+import itertools
+import re
+import unicodedata
+from pathlib import Path
+
+from backline.actors.runtime.messages import Refusal
+
+from ..wav import Layout, WavWriter
+from .rendering import Step
+
+MOST_STEMS = 200
+LONGEST_NAME = 48
+
+
+def file_name(track: str, taken: set[str]) -> str:
+    """A label is any text, and on a Mac two that differ only in case are one file."""
+    stem = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", track).replace("$", "track"))
+    stem = stem[:LONGEST_NAME].strip("-") or "track"
+    names = itertools.chain([f"{stem}.wav"], (f"{stem}-{number}.wav" for number in itertools.count(2)))
+    return next(name for name in names if name.casefold() not in taken)
+
+
+class Parts:
+    def __init__(self, folder: Path, layout: Layout, frames: int) -> None:
+        self._folder = folder
+        self._layout = layout
+        self._frames = frames
+        self._writers: dict[str, WavWriter] = {}
+        self.paths: dict[str, Path] = {}
+
+    def open(self, part: str) -> WavWriter:
+        if part not in self._writers:
+            if len(self._writers) == MOST_STEMS:
+                raise Refusal(f"Nothing was exported: there are more than {MOST_STEMS} tracks.")
+            name = file_name(part, {path.name.casefold() for path in self.paths.values()})
+            self.paths[part] = self._folder / name
+            self._writers[part] = WavWriter(self.paths[part], self._layout)
+            self._writers[part].resize(self._frames)
+        return self._writers[part]
+
+    def keep(self, step: Step) -> None:
+        if room := max(self._frames - step.frame, 0):
+            self.open(step.part).write(step.payload[: room * self._layout.frame_bytes], step.frame)
+
+    def close(self) -> None:
+        for writer in self._writers.values():
+            writer.close()

@@ -1,0 +1,112 @@
+"""The daemon's side of the page's render frame."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import trio
+from pydantic import BaseModel, Field
+
+from backline.actors.page.messages import AskPage, Problem
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.ref import Ref
+
+from ..messages import Export
+
+LONGEST_SECONDS = 30 * 60
+# Played before `from_bar`, for the notes and echoes that reach into it.
+RUN_UP_SECONDS = 8.0
+CHECKED_BARS_AT_ONCE = 32
+ANSWER_SECONDS = 60.0
+# The frame answers once a second even with nothing to give. This long, its code is waiting for ever.
+LONGEST_DRY_SECONDS = 600.0
+
+
+class Checked(BaseModel):
+    failure: Problem | None = None
+    cps: float = Field(1.0, gt=0)
+    problems: list[Problem] = []
+
+
+class Report(BaseModel):
+    failure: Problem | None = None
+    problems: list[Problem]
+    stand_ins: list[str]
+    in_page: list[str]
+    outside: list[str]
+    peak: float = 0
+    lowest_gain: float = Field(1.0, alias="lowestGain")
+
+
+class Step(BaseModel):
+    part: str = ""
+    frame: int = Field(0, ge=0)
+    payload: bytes = b""
+    report: Report | None = None
+
+
+def refuse(failure: Problem | None) -> None:
+    if failure:
+        details = failure.as_json()
+        raise Refusal(f"Nothing was exported. {details.pop('message')}", **details)
+
+
+@dataclass
+class Rendering:
+    page: Ref
+    export: Export
+    cps: float = 1.0
+    first_bar: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def seconds(self) -> float:
+        tail = 0 if self.export.format == "midi" else self.export.tail_seconds
+        return self.export.bars / self.cps + tail
+
+    @property
+    def frames(self) -> int:
+        return round(self.seconds * self.export.sample_rate)
+
+    async def check(self) -> None:
+        """Learns the tempo, and tries every bar that is to be played."""
+        export = self.export
+        self.cps = (await self._check(export.from_bar, 0)).cps
+        if self.seconds > LONGEST_SECONDS + export.tail_seconds:
+            raise Refusal(
+                f"An export holds at most {LONGEST_SECONDS // 60} minutes, which is "
+                f"{math.floor(LONGEST_SECONDS * self.cps)} bars at this tempo. from_bar gives the rest."
+            )
+        run_up = 0 if export.format == "midi" else math.ceil(RUN_UP_SECONDS * self.cps)
+        self.first_bar, end = max(export.from_bar - run_up, 0), export.from_bar + export.bars
+        for bar in range(self.first_bar, end, CHECKED_BARS_AT_ONCE):
+            self.problems += (await self._check(bar, min(end - bar, CHECKED_BARS_AT_ONCE))).problems
+
+    async def run(self, keep: Callable[[Step], None]) -> Report:
+        """`keep` runs in a thread."""
+        export = self.export
+        order = {"code": export.code, "format": export.format, "from_bar": export.from_bar}
+        order |= {"first_bar": self.first_bar, "bars": export.bars, "cps": self.cps}
+        try:
+            await self._ask("render.open", order | {"rate": export.sample_rate, "frames": self.frames})
+            deadline = trio.current_time() + LONGEST_DRY_SECONDS
+            while not (step := Step.model_validate(await self._ask("render.next", {}))).report:
+                if step.payload:
+                    await trio.to_thread.run_sync(keep, step)
+                    deadline = trio.current_time() + LONGEST_DRY_SECONDS
+                elif trio.current_time() > deadline:
+                    raise Refusal("Nothing was exported: the rendering got no further.")
+        finally:
+            self.page.tell(AskPage("render.close"))
+        refuse(step.report.failure)
+        self.problems += step.report.problems
+        return step.report
+
+    async def _check(self, from_bar: int, bars: int) -> Checked:
+        order = {"code": self.export.code, "from_bar": from_bar, "listed_bars": bars}
+        checked = Checked.model_validate(await self._ask("render.check", order, opening=not bars))
+        refuse(checked.failure)
+        return checked
+
+    async def _ask(self, method: str, params: Json, opening: bool = False) -> Json:
+        return await self.page.ask(AskPage(method, params, ANSWER_SECONDS, opening), 2 * ANSWER_SECONDS)

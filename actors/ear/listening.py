@@ -1,0 +1,152 @@
+"""One `listen`: which stretch to hear, and what to say about it."""
+
+import base64
+import math
+import time
+
+import trio
+from pydantic import BaseModel, Field
+
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.ref import Ref
+from backline.actors.transport.messages import GetClock, TempoMap
+
+from .jobs import worker
+from .levels import decibels, reduction_db
+from .messages import LONGEST_LISTEN_SECONDS, Heard, Listen
+from .sources.page import PageTape
+from .sources.tape import Moment, Tape
+
+# A start must reach its source this long before it is heard.
+LEAD_SECONDS = 0.3
+USUAL_BARS, USUAL_SECONDS = 2, 3.0
+# Loudness needs 0.4 s.
+SHORTEST_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 5.0
+MOST_TRACKS = 120
+
+
+class Totals(BaseModel):
+    name: str = ""
+    frames: int
+    squares: float
+    peak: float
+    lowest_gain: float = Field(alias="lowestGain")
+    limited_frames: int = Field(alias="limitedFrames")
+
+
+class Count(BaseModel):
+    name: str
+    events: int
+    output: str | None = None
+
+
+class Report(BaseModel):
+    output: Totals
+    tracks: list[Totals]
+    counts: list[Count]
+    versions: list[int]
+
+
+def next_line(tempo: TempoMap, now: float) -> Moment:
+    bar = max(math.ceil(tempo.bar_at(now + LEAD_SECONDS)), 0)
+    return Moment(tempo.time_at(bar), bar)
+
+
+def stretch(wanted: Listen, tempo: TempoMap | None, now: float) -> tuple[Moment, Moment]:
+    soonest = now + LEAD_SECONDS
+    if wanted.seconds or not tempo:
+        # With no piece there are no bars, and Strudel's own tempo stands in.
+        seconds = wanted.seconds or (2.0 * wanted.bars if wanted.bars else USUAL_SECONDS)
+        return Moment(soonest), Moment(soonest + min(seconds, LONGEST_LISTEN_SECONDS))
+    begin = next_line(tempo, now)
+    if begin.at > now + LONGEST_WAIT_SECONDS:  # whole bars still, but not from a line
+        begin = Moment(soonest, tempo.bar_at(soonest))
+    first = begin.bar or 0
+    fitting = math.floor(tempo.bar_at(begin.at + LONGEST_LISTEN_SECONDS) - first + 1e-6)
+    usual = max(USUAL_BARS, math.ceil(SHORTEST_SECONDS * tempo.cps_at(begin.at)))
+    bars = wanted.bars or max(min(usual, fitting), 1)
+    if bars > fitting:
+        raise Refusal(
+            f"listen hears at most {LONGEST_LISTEN_SECONDS} s, which is {fitting} bars at this tempo. "
+            "Ask for fewer, or for seconds."
+        )
+    return begin, Moment(tempo.time_at(first + bars), first + bars)
+
+
+def bar_lines(tempo: TempoMap, began_at: float, seconds: float) -> list[tuple[float, int]]:
+    """A line that is a rounding error before the start counts, and one that near the end does not."""
+    first, last = (math.ceil(tempo.bar_at(at - 0.005)) for at in (began_at, began_at + seconds))
+    return [(max(tempo.time_at(bar) - began_at, 0), bar) for bar in range(max(first, 0), last)]
+
+
+def page_measures(report: Report) -> Json:
+    frames = max(report.output.frames, 1)
+    counts = {each.name: each for each in report.counts}
+    levels = {each.name: each for each in report.tracks}
+    tracks = []
+    for name in counts | levels:
+        count, level = counts.get(name), levels.get(name)
+        track: Json = {"name": name[:80]} | ({"events": count.events} if count else {})
+        peak_db = level and decibels(level.peak**2)
+        if count and count.output and peak_db is None:
+            track["plays_on"] = {"sc": "supercollider"}.get(count.output, count.output)
+        else:
+            track |= {"rms_db": level and decibels(level.squares / (2 * frames)), "peak_db": peak_db}
+        # A meter may be left over from the version before.
+        if count or peak_db is not None or not counts:
+            tracks.append(track)
+    measures: Json = {
+        "limiting": {
+            "max_db": reduction_db(report.output.lowest_gain),
+            "percent_of_time": round(100 * report.output.limited_frames / frames, 1),
+        },
+        "tracks": tracks[:MOST_TRACKS],
+        "silent_tracks": [
+            each["name"] for each in tracks if each.get("events") and each.get("peak_db", 0) is None
+        ][:MOST_TRACKS],
+    }
+    if len(tracks) > MOST_TRACKS:
+        measures["tracks_left_out"] = len(tracks) - MOST_TRACKS
+    if len(report.versions) > 1:
+        del measures["silent_tracks"]
+        return measures | {"note": f"The music changed meanwhile: versions {report.versions} were heard."}
+    return measures | ({"version": report.versions[0]} if report.versions else {})
+
+
+async def listen(context: Context, transport: Ref, tape: Tape, wanted: Listen) -> Heard:
+    # Started first, so that it has imported numpy by the time there is something to measure.
+    async with worker(context, "analysis") as analyst:
+        try:
+            await tape.open()
+            before = await transport.ask(GetClock())
+            tempo = before.tempo
+            begin, end = stretch(wanted, tempo, time.monotonic())
+            if tempo and isinstance(tape, PageTape):
+                first, last = (tempo.bar_at(at.at) if at.bar is None else at.bar for at in (begin, end))
+                tape.bars = first, last
+            await tape.begin(begin)
+            await tape.end(end)
+        finally:
+            with trio.CancelScope(shield=True):
+                await tape.close()
+        taped, after = tape.taped, await transport.ask(GetClock())
+        if taped.interrupted or not taped.seconds:
+            raise Refusal(f"Listening was cut short. {taped.interrupted or 'No sound arrived.'}")
+        lines = bar_lines(tempo, taped.began_at, taped.seconds) if tempo else []
+        title = wanted.source + (f", {tempo.bpm_at(begin.at):.4g} BPM" if tempo else "")
+        job = {"path": str(tape.path), "bar_lines": lines, "title": title if wanted.picture else None}
+        answer = await analyst.ask(job)
+    measures: Json = {"source": wanted.source, "seconds": round(taped.seconds, 3)}
+    if begin.bar is not None and end.bar is not None:
+        measures |= {"from_bar": round(begin.bar, 3), "bars": round(end.bar - begin.bar)}
+    measures |= answer["measures"] | ({"gaps": taped.gaps} if taped.gaps else {})
+    if isinstance(tape, PageTape):
+        measures |= page_measures(Report.model_validate(tape.report))
+    if tempo and not (after.tempo and after.take == before.take):
+        measures.pop("silent_tracks", None)
+        measures["note"] = "The music was stopped meanwhile."
+    elif wanted.bars and not tempo:
+        measures["note"] = "No piece plays, so there were no bars to count."
+    return Heard(measures, base64.b64decode(answer["png"]) or None)

@@ -1,0 +1,135 @@
+"""One recording, from its start until it is stopped, its bars are over or its source stays away."""
+
+import itertools
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.ref import Ref
+from backline.actors.transport.messages import GetClock
+
+from .listening import LEAD_SECONDS, next_line
+from .sources.tape import Moment, Tape
+
+RETURN_SECONDS = 60.0
+RETRY_SECONDS = 2.0
+# A file that breaks sooner than this is not worth another, as on a full disk.
+SHORTEST_PART_SECONDS = 3.0
+CLOCK_SECONDS = 0.2
+
+
+class Recording:
+    """A source that comes back after a break goes on in a further file, as its rate may have changed."""
+
+    def __init__(self, source: str, path: Path, new_tape: Callable[[Path], Tape], transport: Ref) -> None:
+        self.source = source
+        self.path = path
+        self.since = time.time()
+        self.paths: list[Path] = []
+        self.bars: int | None = None
+        self.from_bar: float | None = None
+        self.stopping = trio.Event()
+        self.done = trio.Event()
+        self._new_tape = new_tape
+        self._transport = transport
+        self._tape: Tape | None = None
+        self._take = 0
+        self._seconds = 0.0
+        self._details: Json = {}
+        self._gaps: list[Json] = []
+        self._breaks: list[str] = []
+
+    @property
+    def summary(self) -> Json:
+        more = {
+            "paths": self.paths if len(self.paths) > 1 else None,
+            "interrupted": " ".join(dict.fromkeys(self._breaks)),
+        }
+        return (
+            {"source": self.source, "path": self.path, "seconds": round(self._seconds, 3)}
+            | self._details
+            | {"gaps": self._gaps}
+            | {key: value for key, value in more.items() if value}
+        )
+
+    def carry_on(self, since: float, paths: list[Path], seconds: float) -> None:
+        self.since, self.paths, self._seconds = since, paths, seconds
+        self._breaks.append("Backline was restarted.")
+
+    async def begin(self, bars: int | None = None) -> None:
+        tape = self._new_tape(self._next_path())
+        try:
+            await tape.open()
+            moment = None
+            if bars:
+                clock = await self._transport.ask(GetClock())
+                if not clock.tempo:
+                    raise Refusal("No piece plays, so there are no bars to count. Leave bars out.")
+                moment = next_line(clock.tempo, time.monotonic())
+                self.bars, self.from_bar, self._take = bars, moment.bar, clock.take
+            await tape.begin(moment)
+        except BaseException:
+            with trio.CancelScope(shield=True):
+                await tape.close()
+            raise
+        self._tape = tape
+        self.paths.append(tape.path)
+
+    async def run(self, on_change: Callable[[], None]) -> None:
+        while tape := self._tape or await self._resumed():
+            on_change()
+            await tape.end(await self._await_end(tape))
+            await self.close()
+            taped = tape.taped
+            named = {"path": tape.path} if tape.path != self.path else {}
+            self._seconds += taped.seconds
+            self._gaps += [gap | named for gap in taped.gaps]
+            self._details["sample_rate"] = taped.sample_rate
+            if not tape.path.exists():
+                self.paths.remove(tape.path)
+                self._breaks.append(f"There is no file at {tape.path}: it was moved, or no sound came.")
+            if taped.interrupted:
+                self._breaks.append(taped.interrupted)
+            if self.bars or not taped.interrupted or taped.seconds < SHORTEST_PART_SECONDS:
+                return
+
+    async def close(self) -> None:
+        if self._tape:
+            tape, self._tape = self._tape, None
+            await tape.close()
+
+    def _next_path(self) -> Path:
+        if not self.paths:
+            return self.path
+        parts = (self.path.with_stem(f"{self.path.stem}-part{number}") for number in itertools.count(2))
+        return next(path for path in parts if not path.exists())
+
+    async def _resumed(self) -> Tape | None:
+        deadline = trio.current_time() + RETURN_SECONDS
+        while not (self._tape or self.stopping.is_set()) and trio.current_time() < deadline:
+            try:
+                await self.begin()
+            except Refusal:
+                with trio.move_on_after(RETRY_SECONDS):
+                    await self.stopping.wait()
+        return self._tape
+
+    async def _await_end(self, tape: Tape) -> Moment | None:
+        """The tempo may change on the way, so the last bar line is only fixed just before it comes."""
+        while not (self.stopping.is_set() or tape.broke.is_set()):
+            if self.bars and self.from_bar is not None:
+                with suppress(Refusal):  # a transport that restarts
+                    clock, last = await self._transport.ask(GetClock()), self.from_bar + self.bars
+                    if not clock.tempo or clock.take != self._take:
+                        self._breaks.append(f"The music stopped before {self.bars} bars were over.")
+                        return None
+                    if (at := clock.tempo.time_at(last)) < time.monotonic() + LEAD_SECONDS:
+                        self._details |= {"from_bar": self.from_bar, "bars": self.bars}
+                        return Moment(at, last)
+            with trio.move_on_after(CLOCK_SECONDS):
+                await self.stopping.wait()
+        return None

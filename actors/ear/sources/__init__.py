@@ -1,0 +1,1 @@
+"""Where sound is taken from: the page, scsynth, or an audio input."""

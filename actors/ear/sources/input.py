@@ -1,0 +1,63 @@
+"""An audio input that the settings name."""
+
+import time
+from pathlib import Path
+
+import trio
+
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.messages import Refusal
+
+from ..jobs import Worker
+from .tape import Moment, Tape, Taped
+
+# On a Mac the first use waits for the person to allow it.
+OPEN_SECONDS = 30.0
+END_SECONDS = 10.0
+
+
+class InputTape(Tape):
+    def __init__(self, path: Path, context: Context, name: str) -> None:
+        super().__init__(path)
+        self._context = context
+        self._name = name
+        self._worker: Worker | None = None
+        self._finished = trio.Event()
+
+    async def open(self) -> None:
+        self._worker = await Worker.open(self._context, "sources.device", self._name, str(self.path))
+        with trio.move_on_after(OPEN_SECONDS):
+            await self._worker.answer()
+            self._context.spawn(self._await_outcome, self._worker)
+            return
+        raise Refusal(f"The input {self._name!r} did not open within {OPEN_SECONDS:g} s.")
+
+    async def begin(self, moment: Moment | None) -> None:
+        self.taped.began_at = await self._tell(moment)
+
+    async def end(self, moment: Moment | None) -> None:
+        at = await self._tell(moment)
+        with trio.move_on_after(max(at - time.monotonic(), 0) + END_SECONDS):
+            await self._finished.wait()
+            return
+        self.interrupt(f"The input {self._name!r} stopped answering.")
+
+    async def close(self) -> None:
+        if self._worker:
+            await self._worker.child.end(grace=0)
+
+    async def _tell(self, moment: Moment | None) -> float:
+        assert self._worker
+        at = moment.at if moment else time.monotonic()
+        await self._worker.send({"at": at})
+        return at
+
+    async def _await_outcome(self, worker: Worker) -> None:
+        try:
+            self.taped = Taped(**await worker.answer())
+        except Refusal as refusal:
+            self.taped.seconds = max(time.monotonic() - self.taped.began_at, 0)
+            self.taped.interrupted = str(refusal)
+        if self.taped.interrupted:
+            self.broke.set()
+        self._finished.set()

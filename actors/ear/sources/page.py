@@ -1,0 +1,152 @@
+"""The page's output. It arrives in blocks, and goes on in the same file when the page is reloaded."""
+
+import math
+import secrets
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import trio
+from pydantic import BaseModel, Field, ValidationError
+
+from backline.actors.page.messages import AskPage, PageSaid
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.ref import Ref
+
+from ..wav import Layout, WavWriter
+from .tape import Moment, Tape
+
+# About a minute and a half, for a disk that stalls.
+QUEUED_BLOCKS = 512
+# Blocks come five times a second, so after this long the frame may be a new one.
+ASK_AGAIN_SECONDS = 0.5
+LONGEST_GAP_SECONDS = 60.0
+ANSWER_SECONDS = 30.0
+
+
+class Block(BaseModel, allow_inf_nan=False):
+    frame: int
+    frames: int = Field(gt=0, le=1 << 16)
+    rate: int = Field(ge=3000, le=768_000)
+    at: float
+    payload: bytes = b""
+
+
+class PageTape(Tape):
+    """With `metering` it is for listening: it also measures tracks, and does not open a page."""
+
+    def __init__(self, path: Path, context: Context, page: Ref, metering: bool) -> None:
+        super().__init__(path)
+        self._context = context
+        self._page = page
+        self._metering = metering
+        self._id = secrets.token_hex(8)
+        self._post, self._blocks = trio.open_memory_channel[Block](QUEUED_BLOCKS)
+        self._cleanup = ExitStack()
+        self._writer: WavWriter | None = None
+        self._last: Block | None = None
+        self._written: trio.Event | None = None
+        self._ending = False
+        # The bars in which events are to be counted, and then the page's account of them.
+        self.bars: tuple[float, float] | None = None
+        self.report: Json | None = None
+
+    async def open(self) -> None:
+        if not self._metering:
+            await self._page.ask(AskPage("audio", within=ANSWER_SECONDS, opening=True), 3 * ANSWER_SECONDS)
+
+    async def begin(self, moment: Moment | None) -> None:
+        self._cleanup.enter_context(self._context.supervisor.events.listening(PageSaid, self._hear))
+        self.taped.began_at = moment.at if moment else time.monotonic()
+        self._written = trio.Event()
+        self._context.spawn(self._write_blocks, self._written)
+        await self._start(moment)
+        if not self._metering:
+            self._context.spawn(self._keep_asking)
+
+    async def end(self, moment: Moment | None) -> None:
+        self._ending = True
+        within = ANSWER_SECONDS + (max(moment.at - time.monotonic(), 0) if moment else 0)
+        request = {"id": self._id, "moment": moment and asdict(moment), "bars": self.bars}
+        try:
+            self.report = await self._page.ask(AskPage("capture.end", request, within), within + 1)
+        except Refusal as refusal:
+            self.interrupt(str(refusal) if self._metering else "The page was away when the recording ended.")
+        await self._drain()
+        if self.report and self._writer and self._last:
+            # The request may have come too late to stop it on the very sample.
+            surplus = self._last.frame + self._last.frames - int(self.report["until"])
+            if moment and 0 < surplus <= self._writer.frames:
+                await trio.to_thread.run_sync(self._writer.resize, self._writer.frames - surplus)
+            self.taped.seconds = self._writer.frames / self._writer.layout.rate
+
+    async def close(self) -> None:
+        if self._written is not None and not self.report:
+            self._page.tell(AskPage("capture.end", {"id": self._id, "moment": None}))
+        await self._drain()
+        if self._writer:
+            with suppress(OSError):
+                await trio.to_thread.run_sync(self._writer.close)
+
+    async def _drain(self) -> None:
+        self._ending = True
+        self._cleanup.close()
+        self._post.close()
+        if self._written is not None:
+            await self._written.wait()
+
+    async def _start(self, moment: Moment | None) -> None:
+        request = {"id": self._id, "moment": moment and asdict(moment), "tracks": self._metering}
+        await self._page.ask(AskPage("capture.start", request))
+
+    async def _keep_asking(self) -> None:
+        heard_at = self.taped.began_at
+        while not self._ending:
+            last = self._last
+            await trio.sleep(ASK_AGAIN_SECONDS)
+            if self._last is not last:
+                heard_at = time.monotonic()
+            elif time.monotonic() > heard_at + LONGEST_GAP_SECONDS:
+                self.interrupt("The page was away for more than a minute.")
+            elif not self._ending and time.monotonic() > heard_at:
+                with suppress(Refusal):
+                    await self._start(None)
+
+    def _hear(self, said: PageSaid) -> None:
+        if said.method == "captured" and said.params.get("id") == self._id:
+            with suppress(ValidationError, trio.WouldBlock):  # it then shows as a gap
+                self._post.send_nowait(Block.model_validate(said.params))
+
+    async def _write_blocks(self, written: trio.Event) -> None:
+        try:
+            async for block in self._blocks:
+                await trio.to_thread.run_sync(self._write, block)
+        except OSError as error:
+            self.interrupt(f"{self.path} could not be written: {error.strerror}.")
+        except Refusal as refusal:
+            self.interrupt(str(refusal))
+        finally:
+            written.set()
+
+    def _write(self, block: Block) -> None:
+        if not self._writer:
+            self._writer = WavWriter(self.path, Layout(block.rate, 2, 24))
+            self.taped.sample_rate = block.rate
+        writer, last = self._writer, self._last
+        if block.rate != writer.layout.rate:
+            raise Refusal("The page came back at another sample rate.")
+        frame = writer.frames
+        if last and block.frame != last.frame + last.frames:
+            lost = min(max(block.at - last.at - last.frames / last.rate, 0), 2 * LONGEST_GAP_SECONDS)
+            self.taped.note_gap(frame / block.rate, lost)
+            frame += math.floor(lost * block.rate)
+        # Pattern code shares the frame that sends these, and must not be able to fill the disk.
+        if frame / block.rate > 1.01 * (time.monotonic() - self.taped.began_at) + LONGEST_GAP_SECONDS:
+            raise Refusal("The page sent more sound than it can have played.")
+        if block.payload:
+            writer.write(block.payload[: block.frames * writer.layout.frame_bytes], frame)
+        if writer.frames != frame + block.frames:
+            writer.resize(frame + block.frames)
+        self._last, self.taped.seconds = block, writer.frames / block.rate

@@ -1,0 +1,64 @@
+"""What all sources have in common: each writes an exact stretch of its sound to a WAV file."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import trio
+
+from backline.actors.runtime.messages import Json
+
+MOST_GAPS_NAMED = 100
+
+
+@dataclass(frozen=True)
+class Moment:
+    """When something is heard, in `time.monotonic()`, and which bar line that is, if it is one."""
+
+    at: float
+    bar: float | None = None
+
+
+@dataclass
+class Taped:
+    began_at: float = 0.0
+    seconds: float = 0.0
+    sample_rate: int | None = None
+    # Stretches that were lost. They are silent in the file, so that what follows stays in time.
+    gaps: list[Json] = field(default_factory=list)
+    interrupted: str | None = None  # why it ended before it was asked to
+
+    def note_gap(self, at: float, seconds: float) -> None:
+        """Past the most that a reply can name, the last gap grows to span the rest."""
+        if len(self.gaps) == MOST_GAPS_NAMED:
+            first = self.gaps.pop()["at_seconds"]
+            at, seconds = first, at + seconds - first
+        self.gaps.append({"at_seconds": round(at, 3), "seconds": round(seconds, 3)})
+
+
+class Tape(ABC):
+    """Used once: `open`, `begin`, `end`, and whatever happened, `close`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.taped = Taped()
+        self.broke = trio.Event()
+
+    @abstractmethod
+    async def open(self) -> None:
+        """Does whatever is slow, so that `begin` can meet a bar line. It refuses if the source is absent."""
+
+    @abstractmethod
+    async def begin(self, moment: Moment | None) -> None:
+        """Returns once the start is certain, which may be before it comes. None is at once."""
+
+    @abstractmethod
+    async def end(self, moment: Moment | None) -> None:
+        """Returns when the file is whole. What went wrong is in `taped`."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    def interrupt(self, reason: str) -> None:
+        self.taped.interrupted = self.taped.interrupted or reason
+        self.broke.set()

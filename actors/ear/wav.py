@@ -1,0 +1,118 @@
+"""A WAV file that is valid after every write, so that a crash costs nothing that reached it."""
+
+import os
+import struct
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from backline.actors.runtime.messages import Refusal
+
+LARGEST_SIZE = 0xFFFFFFFF
+HEADER = struct.Struct("<4sI4s 4sIQQQI 4sIHHIIHHH 4sII 4sI")
+LONGEST_HEADER = 512
+INTEGER, FLOAT = 1, 3
+SYNC_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    rate: int
+    channels: int
+    bits: int  # 24 are integers, 32 are floats
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.channels * self.bits // 8
+
+    def header(self, frames: int) -> bytes:
+        """Past 4 GB the file is an RF64, whose sizes go where a RIFF file has a chunk to skip."""
+        data = frames * self.frame_bytes
+        whole = HEADER.size - 8 + data
+        is_huge = whole > LARGEST_SIZE
+        coding = FLOAT if self.bits == 32 else INTEGER
+        return HEADER.pack(
+            *(b"RF64" if is_huge else b"RIFF", min(whole, LARGEST_SIZE), b"WAVE"),
+            *((b"ds64", 28, whole, data, frames, 0) if is_huge else (b"JUNK", 28, 0, 0, 0, 0)),
+            *(b"fmt ", 18, coding, self.channels, self.rate, self.rate * self.frame_bytes),
+            *(self.frame_bytes, self.bits, 0),
+            *(b"fact", 4, min(frames, LARGEST_SIZE)),
+            *(b"data", LARGEST_SIZE if is_huge else data),
+        )
+
+
+class WavWriter:
+    """Every method blocks. Frames that are never written are silence."""
+
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self.layout = layout
+        self.frames = 0
+        self._file = path.open("wb", buffering=0)
+        self._synced_at = time.monotonic()
+        self._put(layout.header(0), 0)
+
+    def write(self, samples: bytes, frame: int) -> None:
+        self._put(samples, HEADER.size + frame * self.layout.frame_bytes)
+        self.resize(max(self.frames, frame + len(samples) // self.layout.frame_bytes))
+
+    def resize(self, frames: int) -> None:
+        self._file.truncate(HEADER.size + frames * self.layout.frame_bytes)
+        self._put(self.layout.header(frames), 0)
+        self.frames = frames
+        if time.monotonic() > self._synced_at + SYNC_SECONDS:
+            os.fsync(self._file.fileno())
+            self._synced_at = time.monotonic()
+
+    def close(self) -> None:
+        if not self._file.closed:
+            with self._file:
+                os.fsync(self._file.fileno())
+
+    def _put(self, content: bytes, place: int) -> None:
+        while content:  # a disk that fills up takes a part first, and only then fails
+            written = os.pwrite(self._file.fileno(), content, place)
+            content, place = content[written:], place + written
+
+
+def check_writable(path: Path) -> None:
+    """Leaves a file that is there as it is."""
+    try:
+        is_new = not path.exists()
+        path.open("ab").close()
+        if is_new:
+            path.unlink()
+    except OSError as error:
+        raise Refusal(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def chunks_of(head: bytes) -> dict[bytes, int]:
+    """Where each chunk's content begins, up to the samples."""
+    chunks: dict[bytes, int] = {}
+    place = 12
+    while b"data" not in chunks:
+        name, size = struct.unpack_from("<4sI", head, place)
+        chunks[name], place = place + 8, place + 8 + size
+    return chunks
+
+
+def seconds_in(path: Path) -> float:
+    """The length of a file of ours or of scsynth's, or 0 if it has gone."""
+    with suppress(OSError, struct.error, KeyError, ZeroDivisionError), path.open("rb") as file:
+        chunks = chunks_of(head := file.read(LONGEST_HEADER))
+        bytes_a_second: int = struct.unpack_from("<I", head, chunks[b"fmt "] + 8)[0]
+        return (path.stat().st_size - chunks[b"data"]) / bytes_a_second
+    return 0.0
+
+
+def shorten(path: Path, frames: int) -> None:
+    """Cuts a finished file of scsynth's to this length. One past 4 GB is left a moment too long."""
+    with path.open("r+b") as file:
+        chunks = chunks_of(head := file.read(LONGEST_HEADER))
+        if head[:4] != b"RIFF":
+            return
+        size = frames * struct.unpack_from("<H", head, chunks[b"fmt "] + 12)[0]
+        sizes = {4: chunks[b"data"] - 8 + size, chunks[b"data"] - 4: size}
+        for place, value in (sizes | ({chunks[b"fact"]: frames} if b"fact" in chunks else {})).items():
+            os.pwrite(file.fileno(), struct.pack("<I", value), place)
+        file.truncate(chunks[b"data"] + size)

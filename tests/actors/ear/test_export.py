@@ -1,0 +1,135 @@
+from pathlib import Path
+
+import mido
+import numpy as np
+import pytest
+import soundfile
+import trio
+
+from tests.support.home import until
+
+BAND = """kick: s("bd*4").gain(.4).duckorbit(2).duckattack(.2)
+bass: note("c2*8").s("sawtooth").lpf("<400 1200>").lpq(12).lpenv(2).gain(.2).orbit(2)
+$: note("<[c4,e4,g4] [d4,f4,a4]>").s("triangle").pan(.2).release(.5).gain(.3).orbit(2)
+_off: s("sd*2")
+mute: note("c5").gain(0)
+"""
+
+
+def level_db(sound):
+    return 20 * np.log10(np.abs(sound).max() + 1e-12)
+
+
+async def exported(model, code, **options):
+    await model.call("set_code", code=code)
+    await model.call("stop")
+    reply = await model.call("export_music", **{"format": "wav"} | options)
+    return soundfile.read(reply["paths"][0])[0], reply
+
+
+async def test_a_mix_is_exact_and_its_stems_add_up_to_it(home):
+    async with home.model() as model:
+        assert "no music" in (await model.refused("export_music", format="wav"))["error"]
+        mix, reply = await exported(model, BAND, bars=8)
+        assert len(mix) == 16 * 48000 and (reply["seconds"], reply["limiting_db"]) == (16, 0)
+        stems = await model.call("export_music", format="stems", bars=8)
+        names = dict(zip(stems["tracks"], (Path(path).name for path in stems["paths"]), strict=True))
+        assert names == {"kick": "kick.wav", "bass": "bass.wav", "$0": "track0.wav"}
+        assert stems["silent_tracks"] == ["mute"]
+        residue = level_db(sum(soundfile.read(path)[0] for path in stems["paths"]) - mix) - level_db(mix)
+        print(f"stems less mix: {residue:.1f} dB")
+        assert residue < -60
+
+        later = await model.call("export_music", format="wav", from_bar=6, bars=2, tail_seconds=1)
+        sound, _ = soundfile.read(later["paths"][0])
+        assert later["paths"][0].endswith("version-1-2.wav") and len(sound) == 5 * 48000
+        assert level_db(sound[: 4 * 48000] - mix[12 * 48000 :]) < -60
+        assert sound[4 * 48000 :].any() and not sound[-4800:].any()
+        assert not list((home.path / "exports").glob(".*"))
+
+
+async def test_an_export_sounds_as_the_page_does(home):
+    async with home.model() as model:
+        code = """setcps(1)
+        a: note("a3*2").s("sawtooth").lpf(900).crush(6).delay(.4).orbit(2)
+        b: s("bd*4").duckorbit(2).duckattack(.2).postgain(3)"""
+        await model.call("set_code", code=code, at="bar")
+        await model.call("listen", bars=2, picture=False)  # by then the echoes have built up
+        await model.call("record", action="start", bars=2)
+        live = await model.news_of("recording")
+        played, rate = soundfile.read(live["path"])
+        span = {"from_bar": int(live["from_bar"]), "bars": 2, "sample_rate": rate}
+        rendered, _ = soundfile.read((await model.call("export_music", format="wav", **span))["paths"][0])
+        assert 10 * np.log10(np.mean(rendered**2) / np.mean(played**2)) == pytest.approx(0, abs=0.3)
+        assert np.corrcoef(rendered[:, 0], played[:, 0])[0, 1] > 0.9
+
+        # Far more notes than there are voices, and a reverb that is there for the first of them.
+        sound, _ = await exported(model, 'note("a5*64").s("sine").clip(.3)', bars=6)
+        notes = np.abs(sound[:, 0]).reshape(6 * 64, -1)
+        assert notes[0, :3].any() and notes.max(axis=1).min() > 0.99 * notes.max()
+        sound, _ = await exported(model, 'note("a4 ~@15").s("supersaw").room(1).dry(0)', bars=1)
+        assert level_db(sound[:9600]) > -60 and level_db(sound[24000:]) > -70
+
+
+async def test_midi_and_code_come_from_any_version(home):
+    async with home.model() as model:
+
+        async def midi(code, **options):
+            version = (await model.call("set_code", code=code))["version"]
+            await model.call("set_code", code="silence")
+            reply = await model.call("export_music", format="midi", version=version, **options)
+            return mido.MidiFile(reply["paths"][0]), reply
+
+        def notes(track):
+            return [(each.channel + 1, each.note) for each in track if each.type == "note_on"]
+
+        file, reply = await midi('stack(s("bd*4"),note("c2*4"))', bars=3)
+        assert sorted(notes(file.tracks[1])) == [(1, 36)] * 12 + [(10, 36)] * 12
+        assert (reply["notes"], file.length) == (24, pytest.approx(6))
+
+        code = """setcpm(90/3) // 3 beats per bar, é
+        setcpm(90/3) // 3 beats per bar
+        drums: s("bd sd casio").bank("<~ RolandTR909>")
+        lead: note("<c4 e4>").s("gm_flute").velocity(.5)
+        synth: note("g2").midichan(5).ccn(74).ccv(1)"""
+        file, reply = await midi(code, from_bar=1, bars=1, path="waltz")
+        conductor, drums, lead, synth = file.tracks
+        assert (mido.tempo2bpm(conductor[0].tempo), conductor[1].numerator) == (pytest.approx(90), 3)
+        assert notes(drums) == [(10, 36), (10, 38), (10, reply["drum_keys"]["casio"])]
+        assert (lead.name, lead[1].program, lead[2].note, lead[2].velocity) == ("lead", 73, 64, 64)
+        assert (synth[1].control, synth[1].value, notes(synth)) == (74, 127, [(5, 43)])
+
+        text = await model.call("export_music", format="code", version=reply["version"])
+        assert Path(text["paths"][0]).read_text() == code
+        assert "exists" in (await model.refused("export_music", format="midi", path="waltz.mid"))["error"]
+        await model.refused("export_music", format="wav", version=999)
+
+
+async def test_what_cannot_be_exported_is_named_and_leaves_no_file(home):
+    async with home.model() as model:
+        _, reply = await exported(model, 'a: s("bd")\nb: note("c3").osc()\nc: s("<~!20 nosuch>")', bars=21)
+        assert reply["only_record_catches"] == ["b"] and "nosuch" in str(reply["problems"])
+        assert "900 bars" in (await model.refused("export_music", format="wav", bars=901))["error"]
+        kept = Path(reply["paths"][0]).read_bytes()
+
+        for fault, reason in (("throw Error('late')", "late"), ("while (true);", "ran away")):
+            code = f's("bd*8").filterWhen(bar => {{ if (bar > 40) {{ {fault} }} return true }})'
+            await model.call("set_code", code=code)
+            options = {"bars": 64, "path": reply["paths"][0], "overwrite": True}
+            assert reason in (await model.refused("export_music", format="wav", **options))["error"]
+        await model.call("set_code", code="silence")
+        assert "no sound" in (await model.refused("export_music", format="stems"))["error"]
+        assert [path.read_bytes() for path in (home.path / "exports").iterdir()] == [kept]
+
+
+async def test_a_change_is_checked_during_an_export_which_can_be_cancelled(home):
+    async with home.model() as model:
+        await model.call("set_code", code='note("c3*16").s("supersaw").room(.5)')
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(lambda: model.call("export_music", format="wav", bars=900))
+            await until(lambda: list((home.path / "exports").glob(".*/mix.wav")), within=90)
+            assert (await model.call("set_code", code='s("bd*4")'))["status"] == "playing"
+            assert "still being" in (await model.refused("export_music", format="midi"))["error"]
+            nursery.cancel_scope.cancel()
+        await until(lambda: not list((home.path / "exports").iterdir()))
+        assert (await model.call("export_music", format="wav", bars=1))["seconds"] == 2

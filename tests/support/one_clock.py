@@ -1,0 +1,74 @@
+"""One piece that clicks on the page, a MIDI port and scsynth, and ears of the test's own on all three."""
+
+import json
+import sys
+import time
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import numpy as np
+
+from tests.support.home import until
+from tests.support.midi import Gear, is_note_on
+from tests.support.page import model_and_tab
+
+FIRST_BAR = 2
+CLICK = r"""SynthDef(\click, { |step|
+    OffsetOut.ar(0, step / 10 * Line.ar(1, 1, 0.02, doneAction: 2))
+}).add; s.sync"""
+# Each click says by its level, or its note, which beat of the bar it is.
+PIECE = """setcpm(120/4)
+const beats = "1 2 3 4".filterWhen(bar => bar >= {first} && bar < {last})
+page: gain(beats.div(10)).s("square").note(69).clip(.1).sustain(1)
+port: note(beats.add(60)).midi('Clicks')
+server: beats.fmap(step => ({{step}})).sc('click')"""
+# The browser's word for when a sample is heard, on the wall clock: Backline's own clocks play no part.
+WATCH_PAGE = """() => {
+  __ear.clicks = [];
+  let lastLoud = -1e9;
+  setInterval(() => {
+    const { contextTime, performanceTime } = __ear.context.getOutputTimestamp();
+    const zero = (performance.timeOrigin + performanceTime) / 1000 - contextTime;
+    const rate = __ear.context.sampleRate;
+    for (const [start, block] of __ear.blocks.splice(0)) block.forEach((sample, index) => {
+      if (Math.abs(sample) < 0.001) return;
+      if (start + index - lastLoud > 0.05 * rate) __ear.clicks.push([zero + (start + index) / rate, 0]);
+      lastLoud = start + index;
+      __ear.clicks.at(-1)[1] = Math.max(__ear.clicks.at(-1)[1], Math.abs(sample));
+    });
+  }, 50);
+}"""
+
+
+class Band:
+    def __init__(self, model, tab, port, probe):
+        self.model, self._tab, self._port, self._probe = model, tab, port, probe
+        self._wall_less_monotonic = time.time() - time.monotonic()
+
+    async def play(self, bars):
+        await self._tab.in_stage(WATCH_PAGE)
+        reply = await self.model.call("set_code", code=PIECE.format(first=FIRST_BAR, last=FIRST_BAR + bars))
+        assert reply["status"] == "playing", reply
+
+    async def bar(self):
+        return (await self.model.call("get_session_state"))["bar"]
+
+    async def arrivals(self):
+        """By output, an array with a row for each click: its `time.monotonic()` and its beat."""
+        page = np.array(await self._tab.in_stage("__ear.clicks")).reshape(-1, 2)
+        page = (page - [self._wall_less_monotonic, 0]) / [1, page[:, 1].max(initial=1e-9) / 4]
+        midi = [(at, message[1] - 60) for at, message in self._port.timed if is_note_on(message)]
+        server = np.array([json.loads(line) for line in self._probe.lines()[1:]]).reshape(-1, 2) * [1, 10]
+        return {"page": page, "MIDI": np.array(midi).reshape(-1, 2), "scsynth": server}
+
+
+@asynccontextmanager
+async def band(home, studio):
+    port = await studio.device("Clicks")
+    async with model_and_tab(home) as (model, tab):
+        await model.call("sc_boot_server")
+        await model.call("sc_eval", code=CLICK, timeout=40)
+        command = [sys.executable, "-P", Path(__file__).with_name("clicks.py")]
+        probe = await Gear(studio, command, "PortAudio:in_0").plug()
+        await until(probe.lines, what="the probe listens to scsynth")
+        yield Band(model, tab, port, probe)

@@ -1,0 +1,151 @@
+/** Plays a piece offline, through the same decks, voices and limiter as the stage. */
+import { getSuperdoughAudioController } from "@strudel/webaudio";
+import type { SoundUse } from "../common/protocol";
+import { LIMITER_DELAY_FRAMES, Tap } from "../frame/capture-tap";
+import { Deck } from "../frame/deck";
+import { load } from "../frame/loader";
+import { type Master, stereoGain } from "../frame/master";
+import { sound } from "../frame/voice";
+import type { Piece } from "../strudel/piece";
+import { keyOf, soundName, soundUses } from "../strudel/sounds";
+import { type Offline, QUANTUM } from "./offline";
+import { type Findings, type Order, trackOf } from "./order";
+import type { Outbox } from "./outbox";
+
+const STEP_FRAMES = 16 * QUANTUM;
+/** Voices count against the cap from when they are scheduled, so this is no longer than the stage's. */
+const LEAD_SECONDS = 0.05;
+/** Strudel begins a duck from a callback this long before it is due. */
+const DUCK_SECONDS = 0.01;
+const MIX = "mix";
+
+/** The frame of the audio clock at which the kept bars begin. */
+function firstFrame({ first_bar, from_bar, cps, rate }: Order): number {
+  return Math.ceil((((from_bar - first_bar) / cps + 2 * LEAD_SECONDS) * rate) / QUANTUM) * QUANTUM;
+}
+
+export const framesToRender = (order: Order) => firstFrame(order) + order.frames + 2 * QUANTUM;
+
+export class Performance {
+  private decks = new Map<string, Deck>();
+  private taps: Tap[] = [];
+  private loaded = new Set<string>();
+  private due: Loose[] = [];
+  private nextBar: number;
+  /** Frames at which the audio must wait for a duck. */
+  private stops: number[] = [];
+
+  constructor(
+    private order: Order,
+    private piece: Piece,
+    private master: Master,
+    private outbox: Outbox,
+    private findings: Findings,
+  ) {
+    this.nextBar = order.first_bar;
+    // One track may feed a bus that another reads, although each stem has a deck of its own.
+    const shared = getSuperdoughAudioController();
+    shared.constructor.prototype.getBus = shared.getBus.bind(shared);
+    for (const { name, muted } of piece.tracks) if (!muted) this.deckFor(name);
+  }
+
+  async render(offline: Offline): Promise<void> {
+    const { length, sampleRate } = offline.context;
+    for (let frame = 0; frame < length; ) {
+      await this.scheduleUntil((frame + STEP_FRAMES) / sampleRate + LEAD_SECONDS);
+      await this.outbox.room();
+      this.stops = this.stops.filter((stop) => stop > frame);
+      frame = Math.min(frame + STEP_FRAMES, ...this.stops);
+      await offline.runTo(frame < length - QUANTUM ? frame : undefined);
+      if (frame >= length - QUANTUM) break;
+    }
+    const totals = await Promise.all(this.taps.map((tap) => tap.totals));
+    this.findings.levels = {
+      peak: Math.max(0, ...totals.map(({ peak }) => peak)),
+      lowestGain: Math.min(1, ...totals.map(({ lowestGain }) => lowestGain)),
+    };
+  }
+
+  private timeAt(bar: Loose): number {
+    const { from_bar, cps, rate } = this.order;
+    return firstFrame(this.order) / rate + (bar.valueOf() - from_bar) / cps;
+  }
+
+  private deckFor(track: string): Deck {
+    const part = this.order.format === "stems" ? track : MIX;
+    const deck = this.decks.get(part) ?? this.openDeck(part);
+    this.decks.set(part, deck);
+    return deck;
+  }
+
+  private openDeck(part: string): Deck {
+    const { context, limiter } = this.master;
+    const isStem = this.order.format === "stems";
+    const from = firstFrame(this.order) + (isStem ? 0 : LIMITER_DELAY_FRAMES);
+    // A stem is taken before the limiter and may pass full scale, which floats can hold.
+    const tap = new Tap(
+      context,
+      { from, until: from + this.order.frames, bits: isStem ? 32 : 24 },
+      ({ frame, payload }) => payload && this.outbox.put({ part, frame: frame - from, payload }),
+    );
+    this.taps.push(tap);
+    const music = isStem ? stereoGain(context) : this.master.music;
+    if (isStem) music.connect(tap.node);
+    else for (const each of [0, 1]) limiter.connect(tap.node, each, each);
+    const unmetered = new GainNode(context);
+    return new Deck(Object.create(this.master, { music: { value: music }, tap: { value: () => unmetered } }));
+  }
+
+  private async scheduleUntil(time: number): Promise<void> {
+    const { from_bar, bars } = this.order;
+    while (this.nextBar < from_bar + bars && this.timeAt(this.nextBar) < time) await this.queryBar();
+    const later = this.due.findIndex((hap) => this.timeAt(hap.whole.begin) >= time);
+    await Promise.all(this.due.splice(0, later < 0 ? this.due.length : later).map((hap) => this.play(hap)));
+  }
+
+  private async queryBar(): Promise<void> {
+    const bar = this.nextBar++;
+    const { inPage, outside } = this.findings;
+    const uses: SoundUse[] = [];
+    const haps = this.piece.query(bar, bar + 1, this.order.cps, true);
+    for (const hap of haps.sort((a, b) => a.whole.begin.valueOf() - b.whole.begin.valueOf())) {
+      if (bar >= this.order.from_bar) (hap.context.routes ? outside : inPage).add(trackOf(hap));
+      if (hap.context.routes) continue;
+      this.due.push(hap);
+      uses.push(...this.newSounds(hap));
+    }
+    for (const [index, { plays, says }] of (await load(uses)).entries()) {
+      if (!plays) this.findings.problem(uses[index]?.tracks[0] ?? "all", says);
+      else if (says) this.findings.standIns.add(says);
+    }
+  }
+
+  private newSounds(hap: Loose): SoundUse[] {
+    try {
+      const name = soundName(this.piece, hap.value);
+      return (name ? soundUses(name, hap.value) : []).flatMap((use) => {
+        if (!use || this.loaded.has(keyOf(use))) return [];
+        this.loaded.add(keyOf(use));
+        return [{ ...use, tracks: [trackOf(hap)] }];
+      });
+    } catch {
+      return []; // playing it fails in the same way, and is reported
+    }
+  }
+
+  private async play(hap: Loose): Promise<void> {
+    const { cps, rate } = this.order;
+    const [track, at] = [trackOf(hap), this.timeAt(hap.whole.begin)];
+    const deck = this.deckFor(track);
+    const { duckorbit, duckonset, duckattack, duckdepth } = hap.value ?? {};
+    if (duckorbit !== undefined) {
+      this.stops.push((Math.ceil(((at - DUCK_SECONDS) * rate) / QUANTUM) + 1) * QUANTUM);
+      for (const other of this.decks.values()) {
+        const rest = { s: "~", duckorbit, duckonset, duckattack, duckdepth };
+        if (other !== deck) other.play(track, rest, at, 0, cps, 0);
+      }
+    }
+    const timing = { at, seconds: this.timeAt(hap.endClipped) - at, cps };
+    this.findings.problem(track, await this.piece.inside(() => sound(this.piece, deck, hap, timing)));
+  }
+}

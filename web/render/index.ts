@@ -1,0 +1,51 @@
+/** The render frame: one export, in the same sandbox as the stage, and then it is thrown away. */
+import { setCpsFunc, setTime } from "@strudel/core";
+import { initAudio, setAudioContext } from "@strudel/webaudio";
+import { Peer, portFromPage } from "../common/peer";
+import { installTap } from "../frame/capture-tap";
+import { Master } from "../frame/master";
+import { explain } from "../strudel/compile";
+import { installMirror } from "../strudel/mirror";
+import { Piece } from "../strudel/piece";
+import { MOST_VOICES } from "../strudel/realm";
+import { installScope } from "../strudel/scope";
+import { framesToRender, Performance } from "./audio";
+import { listNotes } from "./notes";
+import { Offline, QUANTUM } from "./offline";
+import { Findings, type Order } from "./order";
+import { Outbox } from "./outbox";
+
+const outbox = new Outbox();
+const findings = new Findings();
+
+async function render(order: Order): Promise<void> {
+  const offline = new Offline(order.format === "midi" ? QUANTUM : framesToRender(order), order.rate);
+  const { context } = offline;
+  setAudioContext(context);
+  setTime(() => order.first_bar + context.currentTime * order.cps);
+  setCpsFunc(() => order.cps);
+  const [master] = await Promise.all([
+    Master.on(context),
+    installTap(context),
+    initAudio({ maxPolyphony: MOST_VOICES }),
+  ]);
+  await installScope();
+  const piece = await Piece.evaluate(order.compiled);
+  if (order.format === "midi") await listNotes(order, piece, outbox, findings);
+  else await new Performance(order, piece, master, outbox, findings).render(offline);
+}
+
+// The CSP does not cover WebRTC.
+for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
+installMirror(new URL("samples/", location.href).href);
+portFromPage().then((port) =>
+  Peer.over(port, {
+    async begin(order: Order) {
+      await render(order).catch((error) => {
+        findings.failure = explain(error, order.compiled);
+      });
+      outbox.finish(findings.report);
+    },
+    next: () => outbox.next(),
+  }),
+);

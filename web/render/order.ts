@@ -1,0 +1,44 @@
+import type { Compiled, Problem } from "../common/protocol";
+
+/** Bars from `first_bar` are played, for what they leave ringing; `frames` from `from_bar` are kept. */
+export type Order = {
+  compiled: Compiled;
+  format: "wav" | "stems" | "midi";
+  first_bar: number;
+  from_bar: number;
+  bars: number;
+  cps: number;
+  rate: number;
+  frames: number;
+};
+
+const MOST_PROBLEMS = 20;
+
+/** What there is to say about an export. */
+export class Findings {
+  readonly standIns = new Set<string>();
+  /** Tracks with events that the page sounds, and with events that it sends elsewhere. */
+  readonly inPage = new Set<string>();
+  readonly outside = new Set<string>();
+  failure?: Problem;
+  levels?: { peak: number; lowestGain: number };
+  private problems = new Map<string, Problem>();
+
+  problem(track: string, message?: string): void {
+    if (message && this.problems.size < MOST_PROBLEMS)
+      this.problems.set(`${track} ${message}`, { track, message });
+  }
+
+  get report() {
+    return {
+      ...this.levels,
+      failure: this.failure,
+      problems: [...this.problems.values()],
+      stand_ins: [...this.standIns],
+      in_page: [...this.inPage],
+      outside: [...this.outside],
+    };
+  }
+}
+
+export const trackOf = (hap: Loose): string => hap.context.track ?? "all";
