@@ -18,7 +18,7 @@ from backline.actors.transport.messages import Clock, Objection, PlayCues, VetCu
 from . import cues, server, windows
 from . import messages as m
 from .capture import Captures
-from .definitions import Ledger
+from .definitions import Ledger, read
 from .evaluation import Evaluation
 from .help import Manual
 from .host import BUSY, BUSY_SECONDS, Host
@@ -29,7 +29,6 @@ from .scribe import Scribe
 from .session import Session
 from .settings import SuperColliderSettings
 from .silence import CONFIRM_SECONDS, Silencing
-from .source import read
 
 PREPARE_SECONDS = 30.0
 AWAKE_SECONDS = 5.0
@@ -105,7 +104,8 @@ class Sclang(Actor):
 
     @handles_aside
     async def evaluate(self, wanted: m.Evaluate) -> m.Answer:
-        stops, source = self._stops, await read(wanted.code)
+        stops = self._stops
+        source, claims = await read(wanted.code)
 
         async def work(host: Host, session: Session) -> m.Answer:
             if not session.quiet.is_set():
@@ -113,7 +113,7 @@ class Sclang(Actor):
                     await session.quiet.wait()
             if stops != self._stops:
                 raise Refusal("A stop came while the code waited for sclang, so it was not run.")
-            return await Evaluation(host, session, source, wanted, self._pages).answer()
+            return await Evaluation(host, session, source, claims, wanted, self._pages).answer()
 
         return await self._hosts.use(work)
 

@@ -7,6 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+import trio
+
 from backline.actors.runtime.store import Store
 
 from .source import Source, Token, literal
@@ -83,6 +85,15 @@ def claims_in(source: Source) -> dict[str, Claim]:
             expires=time.monotonic() + CLAIM_SECONDS,
         )
     return claims
+
+
+async def read(text: str) -> tuple[Source, dict[str, Claim]]:
+    def work() -> tuple[Source, dict[str, Claim]]:
+        source = Source(text)
+        return source, claims_in(source)
+
+    # For short code a thread would cost more than the reading.
+    return work() if len(text) < 4000 else await trio.to_thread.run_sync(work)
 
 
 def restoring_code(claim: Claim | None, recipe: str | None) -> str | None:

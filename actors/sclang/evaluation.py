@@ -7,7 +7,7 @@ import trio
 
 from backline.actors.runtime.messages import Json, News, Refusal
 
-from .definitions import claims_in
+from .definitions import Claim
 from .diagnostics import parse_error
 from .host import PING_SECONDS, Host
 from .managed import STUCK_SECONDS
@@ -23,7 +23,15 @@ SOUNDING_WORDS |= {"Synth", "grain", "sendMsg", "sendBundle", "listSendMsg"}
 
 
 class Evaluation:
-    def __init__(self, host: Host, session: Session, source: Source, wanted: Evaluate, pages: Pages) -> None:
+    def __init__(
+        self,
+        host: Host,
+        session: Session,
+        source: Source,
+        claims: dict[str, Claim],
+        wanted: Evaluate,
+        pages: Pages,
+    ) -> None:
         self._host, self._session, self._source, self._wanted, self._pages = (
             host,
             session,
@@ -32,8 +40,8 @@ class Evaluation:
             pages,
         )
         scribe = host.scribe
-        self._claims = {} if wanted.keep else claims_in(source)
-        may_sound = any(token.text in SOUNDING_WORDS for token in source.tokens)
+        self._claims = {} if wanted.keep else claims
+        may_sound = not SOUNDING_WORDS.isdisjoint(source.words)
         regions = [region.code for region in source.regions]
         self._request = session.send(
             "eval", int(wanted.as_json), int(may_sound), *regions, patience=wanted.timeout
@@ -68,6 +76,8 @@ class Evaluation:
                 else "Only the person can reboot it."
             )
             note += f" sclang answers nothing meanwhile, as in an endless loop. {remedy}"
+        elif "sync" in self._source.words and session.state.server.condition == "off":
+            note += " The server is off, so a sync never ends: call sc_boot_server, then send the code again."
         return self._with_posts({"status": "working", "timed_out": True, "note": note})
 
     async def _announce(self) -> None:

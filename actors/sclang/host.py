@@ -195,9 +195,9 @@ class Host(ABC):
             if self._furnished != now:
                 self._furnished = now
                 names: list[str] = []
-                for name, code in self.scribe.ledger.entries.items():
+                for name, code in list(self.scribe.ledger.entries.items()):
                     follows = names and not name.startswith("keep:") and name not in session.state.playing
-                    if follows or needs_server(name, code):
+                    if follows or await needs_server(name, code):
                         names.append(name)
                 await replay.restore(names, self.memory)
         return replay

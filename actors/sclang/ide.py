@@ -145,6 +145,7 @@ class Ide(Host):
             theirs = (await session.ask("names"))["names"]
             await ledger.update({name: None for name in theirs if name != "SynthDef:default"})
         if self.resume_asked and self.memory.server.condition != "off":
+            await replay.set_up_server(self.memory)
             await server.boot(session, self.post)
         await replay.restore(list(ledger.entries), self.memory)
         if self.resume_asked:

@@ -24,6 +24,8 @@ from .session import Lost, Session
 START_SECONDS = 40.0
 STUCK_SECONDS = 6.0
 SERVER_EXIT_SECONDS = 1.0
+# What sclang sent as it died says which code had begun.
+LAST_WORDS_SECONDS = 0.05
 # What plays may be what brings sclang down. After this many falls in quick succession it is not resumed,
 # and after twice as many sclang is left until the next call.
 QUICK_FALLS, QUICK_SECONDS = 3, 15.0
@@ -120,6 +122,7 @@ class Managed(Host):
                 await child.process.wait()
                 nursery.cancel_scope.cancel()
             self._drain()
+            await trio.sleep(LAST_WORDS_SECONDS)
             # scsynth holds a copy of sclang's socket, so the connection does not end by itself.
             if self.session:
                 self.session.end(
@@ -188,7 +191,9 @@ class Managed(Host):
 
     def departed(self, session: Session) -> None:
         if session.said_bye:
-            self.cause = "sclang recompiled." if self.resume_asked is None else None
+            self.cause = (
+                "sclang recompiled, or quit and was restarted." if self.resume_asked is None else None
+            )
         else:
             self.cause = self.cause or "sclang crashed and was restarted."
             self._kill()
@@ -209,13 +214,17 @@ class Managed(Host):
             self._child.process.send_signal(signal.SIGKILL)
 
     async def check(self, session: Session) -> None:
-        if session.silent_seconds > STUCK_SECONDS and not session.is_owed_patience:
+        evaluations, now = session.evaluations, time.monotonic()
+        if session.silent_seconds > STUCK_SECONDS and all(each.patient_until < now for each in evaluations):
+            if not evaluations:
+                self._count_fall()  # so it is something that plays, and each try at resuming that is slow
             self.cause = "sclang stopped answering, as in an endless loop, and was replaced."
             session.end(self.cause)
 
     async def restore(self, replay: Replay) -> None:
         await self._end_old_servers()
         if self.memory.server.condition != "off":
+            await replay.set_up_server(self.memory)
             await self._boot_again(replay)
         await replay.restore(list(self.scribe.ledger.entries), self.memory)
         await replay.resume(self.memory.playing, self.memory.tempo)

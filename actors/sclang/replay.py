@@ -6,19 +6,18 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from .definitions import expression
+from .definitions import expression, read
 from .scribe import Scribe
 from .session import Lost, Session, State
-from .source import read, tokenize
 
 ENTRY_SECONDS = 20.0
 USES_SERVER = {"sync", "Buffer", "Bus", "Group", "Synth"}
 BOOTS_SERVER = {"boot", "reboot", "bootSync", "waitForBoot"}
 
 
-def needs_server(name: str, code: str) -> bool:
+async def needs_server(name: str, code: str) -> bool:
     """Such a `keep` block runs after each boot of the server, since buffers and buses go with it."""
-    words = {token.text for token in tokenize(code)} if name.startswith("keep:") else set()
+    words = (await read(code))[0].words if name.startswith("keep:") else set()
     return bool(words & USES_SERVER) and not words & BOOTS_SERVER
 
 
@@ -38,7 +37,7 @@ class Replay:
     async def _run(self, code: str) -> str | None:
         """Returns what went wrong."""
         try:
-            source = await read(code)
+            source, _ = await read(code)
             with trio.move_on_after(ENTRY_SECONDS):
                 answer = await self.session.ask("restore", *(region.code for region in source.regions))
                 return "it no longer compiles" if "unparsed" in answer else None
@@ -48,6 +47,10 @@ class Replay:
             return str(refusal)
         return f"it was still running after {ENTRY_SECONDS:g} s"
 
+    async def set_up_server(self, before: State) -> None:
+        if reason := await self._run(before.setup):
+            self.not_restored["server options"] = reason
+
     async def restore(self, names: list[str], before: State) -> None:
         ledger = self.scribe.ledger
         self.scribe.replaying += 1
@@ -55,7 +58,7 @@ class Replay:
             for name in names:
                 if (code := ledger.entries.get(name)) is None:
                     continue
-                if self.session.state.server.condition != "running" and needs_server(name, code):
+                if self.session.state.server.condition != "running" and await needs_server(name, code):
                     self.not_restored[name] = "it runs when the server has booted"
                 elif reason := await self._restore_one(name, code):
                     self.not_restored[name] = reason

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -46,6 +45,7 @@ class State:
     settings: dict[str, str] = field(default_factory=dict)
     tempo: float = 1.0
     sounded: bool = False  # Backline has made sound here since the last Cmd-Period
+    setup: str = ""  # code that gives a new server this one's options, latency and volume
 
     @classmethod
     def read(cls, fields: list[Any]) -> "State":
@@ -56,6 +56,7 @@ class State:
 class Request:
     id: int
     patient_until: float = 0.0  # until then, an sclang that is busy with this is not taken for stuck
+    has_begun: bool = False  # said only of a caller's code; whatever else we ask is safe to repeat
     sent: float = field(default_factory=time.monotonic)
     done: trio.Event = field(default_factory=trio.Event)
     outcome: Json | Lost = field(default_factory=dict)
@@ -132,18 +133,12 @@ class Session:
         return self._ping
 
     @property
-    def _last_read(self) -> float:
-        """sclang reads in order, so it has not seen what was sent after a ping that is still out."""
-        return self._ping.id if self._ping and not self._ping.done.is_set() else math.inf
-
-    @property
     def silent_seconds(self) -> float:
-        return time.monotonic() - self._ping.sent if self._ping and self._last_read < math.inf else 0.0
+        return time.monotonic() - self._ping.sent if self._ping and not self._ping.done.is_set() else 0.0
 
     @property
-    def is_owed_patience(self) -> bool:
-        now = time.monotonic()
-        return any(each.id < self._last_read and each.patient_until > now for each in self._pending.values())
+    def evaluations(self) -> list[Request]:
+        return [request for request in self._pending.values() if request.has_begun]
 
     async def listen(self) -> None:
         """Returns when the connection ends. After a bye that is left to sclang, which can crash if a
@@ -169,14 +164,15 @@ class Session:
             self.may_have_sounded &= bool(self._pending)
             request.outcome = content[1]
             request.done.set()
+        elif kind == "begun" and content in self._pending:
+            self._pending[content].has_begun = True
         elif kind == "bye":
             self.said_bye = True
-            self.end("sclang recompiled or quit before the code finished.", begun=content)
+            self.end("sclang recompiled or quit before the code finished.")
 
-    def end(self, reason: str, begun: list[int] | None = None) -> None:
-        last_read = self._last_read
+    def end(self, reason: str) -> None:
         for request in self._pending.values():
-            request.outcome = Lost(reason, request.id < last_read if begun is None else request.id in begun)
+            request.outcome = Lost(reason, may_have_run=request.has_begun)
             request.done.set()
         self._pending.clear()
         self.ended.set()

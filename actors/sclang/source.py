@@ -5,8 +5,6 @@ import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import trio
-
 from backline.actors.runtime.messages import Refusal
 
 LONGEST_CODE_BYTES = 2 << 20
@@ -96,6 +94,7 @@ class Source:
         if unsendable := re.search("[\0\ud800-\udfff]", text):
             raise fault(text, unsendable.start(), f"sclang cannot read the character {unsendable[0]!a}")
         self.tokens = tokenize(text)
+        self.words = {token.text for token in self.tokens if token.kind == "name"}
         self.closer_of = self._pair_brackets()
         self.regions = [self._region(first, last) for first, last in self._spans()]
 
@@ -185,11 +184,6 @@ class Source:
                 parts += [self.text[position : token.start], f'(#["{pieces}"].join)']
                 position = token.end
         return "".join(parts) + self.text[position : self.tokens[last - 1].end]
-
-
-async def read(text: str) -> Source:
-    """Long code is read in a thread. For short code the thread would cost more than the reading."""
-    return Source(text) if len(text) < 4000 else await trio.to_thread.run_sync(Source, text)
 
 
 def literal(text: str, quote: str = '"') -> str:

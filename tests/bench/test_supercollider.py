@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import numpy as np
+import pytest
 import soundfile
 import trio
 
@@ -117,7 +118,8 @@ async def test_a_capture_knows_when_it_began(audio, home, monkeypatch, tmp_path)
     assert show("a note's place in a capture, off by", errors) <= 5
 
 
-async def test_a_pdef_on_the_clock_is_in_time_with_the_piece(audio, home):
+@pytest.mark.timeout(DRIFT_SECONDS + 120)
+async def test_a_pdef_on_the_clock_is_in_time_with_the_piece(audio, home, tmp_path):
     """The piece plays on the left and a Pdef on the right, through a ramp. BENCH_SECONDS sets the length."""
     async with supercollider(home, audio) as sc:
         await sc.run(TONE)
@@ -126,15 +128,16 @@ async def test_a_pdef_on_the_clock_is_in_time_with_the_piece(audio, home):
             r"Pdef(\p, Pbind(\instrument, \tone, \pan, 1, \legato, 0.2)).play(Backline.clock, quant: 4)"
         )
         await trio.sleep(3)
-        output = await sc.output()
-        async with audio.recording(output, output.replace("_1", "_2")) as take:
-            await take.lengthen(DRIFT_SECONDS / 4)
-            await sc.call("set_tempo", cps=0.8, glide_bars=4)
-            await take.lengthen(DRIFT_SECONDS * 3 / 4)
-    piece, pdef = (onsets(channel, RATE) for channel in take.audio.T)
+        await sc.run(f's.record("{tmp_path}/take.wav")')
+        await trio.sleep(DRIFT_SECONDS / 4)
+        await sc.call("set_tempo", cps=0.8, glide_bars=4)
+        await trio.sleep(DRIFT_SECONDS * 3 / 4)
+        await sc.run("s.stopRecording; s.sync")
+    piece, pdef = (onsets(channel, RATE) for channel in soundfile.read(tmp_path / "take.wav")[0].T)
     offsets = np.array([pdef[np.abs(pdef - each).argmin()] - each for each in piece[1:-1]]) * 1000
     print(
         f"\n{len(piece)} and {len(pdef)} beats, {np.diff(piece)[1]:.3f} to {np.diff(piece)[-1]:.3f} s apart"
     )
+    print(f"beats more than 5 ms off: {np.flatnonzero(np.abs(offsets) > 5).tolist()}")
     print(f"first ten {np.median(offsets[:10]):.3f} ms, last ten {np.median(offsets[-10:]):.3f} ms", end="")
     assert show("offset of the Pdef from the piece, target 5 ms", list(np.abs(offsets))) <= 5

@@ -30,7 +30,13 @@ class SuperCollider:
 
     def __init__(self, home, model, jack):
         self.home, self.model, self.jack = home, model, jack
-        self.call, self.refused = model.call, model.refused
+        self.refused = model.refused
+
+    async def call(self, tool, /, **arguments):
+        """News may ride on any reply. It is left out here, and waited for with `news`."""
+        reply = await self.model.call(tool, **arguments)
+        reply.pop("news", None)
+        return reply
 
     async def run(self, code, **options):
         reply = await self.call("sc_eval", code=code, **{"timeout": 40} | options)

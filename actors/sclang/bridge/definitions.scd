@@ -79,19 +79,21 @@ b[\playCode] = { |proxy|
 	}
 };
 
-// Code that sets the numbers that were set on a proxy, or nil.
+// Code that sets the numbers that were set on a proxy, or nil. This runs for each proxy at each answer.
 b[\setCode] = { |proxy|
-	var pairs = List.new, isNode = proxy.isKindOf(NodeProxy), code = "";
-	if(isNode) { proxy.nodeMap } { proxy.envir } !? { |settings|
+	var isNode = proxy.isKindOf(NodeProxy), settings = if(isNode) { proxy.nodeMap } { proxy.envir }, pairs, code;
+	if(settings.notNil) {
 		settings.keysValuesDo { |key, value|
 			// The bus numbers are the proxy's own business, and will differ.
 			if(value.asArray.every(_.isNumber) and: { isNode.not or: { #[\out, \i_out].includes(key).not } }) {
-				pairs.add(key).add(value)
+				pairs = pairs.add(key).add(value)
 			}
-		}
+		};
+		if(pairs.notNil) { code = ".set(*%)".format(pairs.cs) };
 	};
-	if(pairs.notEmpty) { code = ".set(*%)".format(pairs.asArray.cs) };
-	if(proxy.quant.asArray.every(_.isNumber)) { code = code ++ ".quant_(%)".format(proxy.quant.cs) };
+	if(proxy.quant != if(isNode) { nil } { proxy.class.defaultQuant } and: { proxy.quant.asArray.every(_.isNumber) }) {
+		code = (code ? "") ++ ".quant_(%)".format(proxy.quant.cs)
+	};
 	code
 };
 
@@ -99,10 +101,10 @@ b[\report] = {
 	var playing = Dictionary.new, settings = Dictionary.new, state;
 	b[\reportChanges].(false);
 	b[\known].keysValuesDo { |proxy, known|
-		playing[known[0]] = b[\playCode].(proxy);
-		settings[known[0]] = b[\setCode].(proxy);
+		b[\playCode].(proxy) !? { |code| playing[known[0]] = code };
+		b[\setCode].(proxy) !? { |code| settings[known[0]] = code };
 	};
-	state = [b[\serverState].(), playing, settings, TempoClock.default.tempo, b[\sounded] ? false];
+	state = [b[\serverState].(), playing, settings, TempoClock.default.tempo, b[\sounded] ? false, b[\setupCode].()];
 	if(state != b[\reported]) { b[\reported] = state; b[\send].("state", state) };
 };
 

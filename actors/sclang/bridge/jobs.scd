@@ -39,11 +39,13 @@ b[\job] = { |op, func|
 		var job = IdentityDictionary[\id -> id, \op -> op, \link -> b[\trusted]];
 		var routine = Routine {
 			var environment = currentEnvironment, answer, pushed;
-			var activity = if(op === \eval) { b[\activity].() };
+			var activity = if(op === \eval or: { op === \restore }) { b[\activity].() };
 			job[\begun] = true;
+			// Code that had not begun when sclang went away is given to the next sclang.
+			if(op === \eval) { b[\send].("begun", id) };
 			answer = b[\attempt].({ func.valueArray(arguments) });
 			thisThread.exceptionHandler = nil;
-			if(op === \eval and: { b[\activity].() != activity }) { b[\sounded] = true };
+			if(activity.notNil and: { b[\activity].() != activity }) { b[\sounded] = true };
 			if(currentEnvironment === environment) { b[\finish].(job, answer) } {
 				// A routine has an environment of its own, yet ProxySpace.push is meant to last.
 				pushed = currentEnvironment;
@@ -95,7 +97,7 @@ b[\hook].(\halt, OnError, {
 b[\hook].(\bye, ShutDown, {
 	b[\reportChanges].(false);
 	b[\flush].();
-	b[\send].("bye", b[\jobs].keys.select { |job| job[\begun].notNil }.collect { |job| job[\id] });
+	b[\send].("bye");
 	b[\token] = nil;
 	b[\trusted] = nil;
 });

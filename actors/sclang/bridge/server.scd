@@ -12,6 +12,27 @@ b[\serverState] = {
 	[condition, server.pid, server.addr.ip, if(isDirect) { server.addr.port }, server.defaultGroupID]
 };
 
+// What startup.scd has set is left to it, since the person may edit it before the next start.
+b[\firstOptions] ?? { b[\firstOptions] = Server.default.options.copy };
+b[\hook].(\options, ServerBoot, { |server|
+	if(server === Server.default) {
+		b[\options] = server.options.class.instVarNames.asArray.select { |name|
+			server.options.instVarAt(name) != b[\firstOptions].instVarAt(name)
+		}.collect { |name| [name, server.options.instVarAt(name)] }
+	}
+});
+
+// Code that sets the server up as it is now: a restart must not change its device, or make it louder.
+b[\setupCode] = {
+	var server = Server.default, setup = [b[\options] ? [], server.latency, server.volume.volume, server.volume.isMuted];
+	if(setup != b[\setup]) {
+		b[\setup] = setup;
+		b[\setupText] = "var server = Server.default; %.do { |pair| server.options.instVarPut(*pair) };
+			server.latency = %; server.volume = %; if(%) { server.mute }".format(*setup.collect(_.cs));
+	};
+	b[\setupText]
+};
+
 b[\job].(\boot, {
 	var server = Server.default;
 	if(server.unresponsive or: { b[\serverState].().first != "running" and: { server.serverBooting.not } }) { server.boot };

@@ -93,6 +93,9 @@ async def test_an_ide_plays_on_across_a_daemon_restart_and_is_never_silenced_or_
         await sc.run(r"Pdef(\p).play(quant: 0)")
         assert (await sc.call("sc_recompile", resume=True))["resumed"] == ["Pdef:p"]
         await sc.until_sound()
+        await sc.call("stop")
+        assert await sc.level() == 0
+        await sc.run(r"Pdef(\p).play(quant: 0)")
         await editor.recompile()
         assert await sc.value(r"[s.serverRunning, Pdef(\p).isPlaying, Pdef(\p).source.class]") == [
             False,

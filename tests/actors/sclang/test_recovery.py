@@ -85,6 +85,15 @@ async def test_a_broken_class_library_is_located_and_recovers_once_fixed(home, s
         assert await sc.value(r"[Bad.foo, Pdef(\p).source.class]") == [2, "Pbind"]
 
 
+async def test_code_is_given_to_the_next_sclang_only_if_it_had_not_begun(home, tmp_path):
+    async with supercollider(home) as sc:
+        os.kill(int(await sc.run("thisProcess.pid")), signal.SIGKILL)
+        assert await sc.run("1+1") == "2"
+        code = f'File.use("{tmp_path}/ran", "a", _.write("x")); ("kill -9" + thisProcess.pid).systemCmd'
+        await sc.refused("sc_eval", code=code)
+        assert await sc.run("1+1") == "2" and (tmp_path / "ran").read_text() == "x"
+
+
 async def test_a_keep_block_that_ends_sclang_is_forgotten(home, tmp_path):
     async with supercollider(home) as sc:
         await sc.run(
@@ -98,15 +107,17 @@ async def test_a_keep_block_that_ends_sclang_is_forgotten(home, tmp_path):
 
 async def test_what_played_resumes_after_a_crash_and_not_after_a_stop(audio, home):
     async with supercollider(home, audio) as sc:
+        await sc.run("s.options.numOutputBusChannels = 4")
         await sc.play_pattern()
-        await sc.run("TempoClock.default.tempo = 2")
+        await sc.run("TempoClock.default.tempo = 2; s.volume = -12")
         [first] = sc.servers()
         os.kill(await sc.pid(), signal.SIGKILL)
         assert (await sc.news("sc_restarted"))["resumed"] == ["Pdef:p"]
         await sc.until_sound()
         assert peak_hz(await sc.hear()) == pytest.approx(330, abs=8)
         assert len(sc.servers()) == 1 and not is_alive(first)
-        assert await sc.value("TempoClock.default.tempo") == 2
+        assert await sc.value("[TempoClock.default.tempo, s.options.numOutputBusChannels]") == [2, 4]
+        assert await sc.level() < 0.05
 
         [second] = sc.servers()
         await sc.kill_daemon()

@@ -7,8 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.osc.messages import message
+from backline.actors.sclang.messages import Evaluate
 from backline.actors.sclang.post import PostWindow
 from backline.actors.sclang.wire import Garbled, Wire
+from tests.support.supercollider import audio as audio
+from tests.support.supercollider import sclang_actor
 
 
 async def received(data, piece):
@@ -54,3 +57,10 @@ def test_a_flood_of_errors_is_one_piece_of_news_and_bounded_memory():
     window.add("ERROR: again\n" * 20_000 + "x" * 1_000_000)
     lines = window.recent(100_000, "")
     assert news == ["ERROR: again"] and len(lines) == 5001 and lines[-1].endswith("x [cut]")
+
+
+async def test_sclang_takes_the_empty_bundles_that_hurry_it_on_macos(audio, home, monkeypatch):
+    monkeypatch.setattr("backline.actors.sclang.wire.QUICK_ACK", None)
+    async with sclang_actor(home, audio, monkeypatch) as (_, sclang):
+        answer = await sclang.ask(Evaluate("0.1.wait; 1 + 1", 30, "test"))
+        assert (answer.data["result"], answer.text) == ("2", None)
