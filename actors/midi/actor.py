@@ -105,9 +105,7 @@ class Midi(Actor):
             self._patchbay.wake_waiting()
             await self._patchbay.forget_absent()
             if dropped < (dropped := sum(outlet.dropped for outlet in self._patchbay.outlets)):
-                self._complain(
-                    "MIDI notes were dropped for being late, as when a port gets more than it can carry."
-                )
+                self._complain("MIDI notes were dropped: they were overdue, or more than their port carries.")
 
     def _complain(self, text: str) -> None:
         """Once for each piece."""
@@ -185,12 +183,12 @@ class Midi(Actor):
         unreached = []
         for outlet in self._patchbay.outlets:
             outlet.epoch = message.epoch
-            if outlet.may_be_sounding and not outlet.is_present:
+            if outlet.may_be_sounding and not outlet.ref.is_up:
                 outlet.may_be_sounding = False
                 unreached.append(outlet.port.steady_name)
         if not unreached:
             return None
-        return f"{', '.join(unreached)} was unplugged in the middle of a note, which ends when it is back."
+        return f"{', '.join(unreached)} went away in the middle of a note, which ends when it is back."
 
     @handles_aside
     async def vet_cues(self, message: VetCues) -> tuple[Objection, ...]:

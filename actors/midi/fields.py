@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
@@ -53,8 +54,14 @@ def unknown(what: str, name: Any, known: Iterable[str], hint: str = "") -> Refus
     reason = f"{what} {shown(name)}. {hint}".strip()
     if len(names) <= MOST_NAMES_LISTED:
         return Refusal(reason, valid=names)
-    containing = [each for each in names if fold(str(name)) in fold(each)]
-    return Refusal(reason, nearest=list(dict.fromkeys(containing[:8] + nearest(str(name), names))))
+    return Refusal(reason, nearest=likely_meant(str(name)[:100], tuple(names)))
+
+
+# Every note of a track repeats that track's mistake, and a search of thousands of names is slow.
+@lru_cache(maxsize=32)
+def likely_meant(name: str, names: tuple[str, ...]) -> list[str]:
+    containing = [each for each in names if fold(name) in fold(each)]
+    return list(dict.fromkeys(containing[:8] + nearest(name, names)))
 
 
 def number(value: Any, what: str, low: float, high: float) -> float:

@@ -19,13 +19,19 @@ class Follower:
         self._times: deque[float] = deque(maxlen=TICKS_FITTED)
         self._position = 0  # of the next tick
         self._resume_at = 0
+        self._was_just_placed = False
+
+    def lose_count(self) -> None:
+        self._times.clear()
 
     def is_gone(self, now: float) -> bool:
         return not self._times or now - self._times[-1] > GONE_SECONDS
 
-    def hear(self, message: Sequence[int], at: float, beats_per_bar: float) -> TempoMap | None:
+    def hear(self, message: Sequence[int], at: float, playing: TempoMap | None) -> TempoMap | None:
         """Gives an estimate once a beat."""
         status = message[0]
+        beats_per_bar = playing.segment_at(at).beats_per_bar if playing else 4
+        self._was_just_placed |= status in (START, CONTINUE)
         if status == START:
             self._position = 0
         elif status == STOP:
@@ -38,6 +44,10 @@ class Follower:
         elif status == TICK:
             if self.is_gone(at):
                 self._times.clear()
+                # Ticks say nothing of where they are. After a gap the music, which was in step, knows best.
+                if playing and not self._was_just_placed:
+                    self._position = round(playing.bar_at(at) * beats_per_bar * TICKS_PER_BEAT)
+            self._was_just_placed = False
             self._times.append(at)
             self._position += 1
             if self._position % TICKS_PER_BEAT == 1 and len(self._times) >= TICKS_PER_BEAT:

@@ -9,25 +9,18 @@ from contextlib import asynccontextmanager, suppress
 import trio
 
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import Json, News, Refusal
-from backline.actors.runtime.ref import Ref
+from backline.actors.runtime.messages import Json, News
+from backline.actors.runtime.ref import Ref, Status
 from backline.actors.runtime.supervisor import Policy
-from backline.actors.transport.messages import Clock, Follow, Segment, TempoMap
+from backline.actors.transport.messages import Clock, Follow, TempoMap
 
-from .child.wire import CONTROL, NOTE_OFF, NOTE_ON
+from .capture import Take
 from .discovery import Discovery
 from .fields import unknown
 from .follow import GONE_SECONDS, Follower
 from .input import Heard, Input, Listen
 from .messages import Capture
-from .notation import mini_notation, note_name, notes_in, on_grid
 from .ports import Ambiguous, Port, find_port
-
-DEFAULT_BARS, DEFAULT_BPM = 4, 120
-FIRST_NOTE_SECONDS = 20
-LONGEST_CAPTURE_SECONDS = 600
-MOST_NOTES = 1000
-MOST_NOTES_LISTED = 100
 
 
 class Inputs:
@@ -56,7 +49,9 @@ class Inputs:
         async with self._adding_or_removing:
             if name not in supervisor:
                 supervisor.add(
-                    name, lambda context: Input(context, lambda: self.find(wanted)), Policy(absent_retry=1)
+                    name,
+                    lambda context: Input(context, lambda: self.find(wanted)),
+                    Policy(absent_retry=math.inf),
                 )
             self._users[name] += 1
         try:
@@ -83,17 +78,21 @@ class Inputs:
 
         def hear(heard: Heard) -> None:
             if heard.actor == ref.name:
-                playing = self._clock().tempo
-                beats = playing.segment_at(heard.at).beats_per_bar if playing else 4
                 # An instrument that sounds late is heard that long after its own ticks.
-                if tempo := follower.hear(heard.message, heard.at + latency, beats):
+                if tempo := follower.hear(heard.message, heard.at + latency, self._clock().tempo):
                     lead(tempo)
 
+        def notice(status: Status) -> None:
+            if status.name == ref.name and status.pid is None:
+                follower.lose_count()
+
+        events = self._context.supervisor.events
         async with self._opened(port) as ref:
             try:
-                with self._context.supervisor.events.listening(Heard, hear):
+                with events.listening(Heard, hear), events.listening(Status, notice):
                     while True:
-                        ref.wake()
+                        if self.find(port_name):
+                            ref.wake()
                         await trio.sleep(GONE_SECONDS)
                         if self.leader_bpm and follower.is_gone(time.monotonic() + latency):
                             lead(None)
@@ -102,85 +101,17 @@ class Inputs:
                 lead(None)
 
     async def capture(self, request: Capture, port_name: str) -> Json:
-        if request.seconds and request.bars:
-            raise Refusal("Give seconds or bars, not both.")
+        take = Take(request, self._clock)
         if not (port := find_port(port_name, self._discovery.inputs)):
             raise unknown("There is no MIDI input", port_name, (each.name for each in self._discovery.inputs))
-        heard: list[tuple[float, list[int]]] = []
-        first_note = trio.Event()
 
-        def hear(event: Heard) -> None:
-            kind = event.message[0] & 0xF0
-            if (
-                event.actor == ref.name
-                and kind in (NOTE_ON, NOTE_OFF, CONTROL)
-                and len(heard) < 100 * MOST_NOTES
-            ):
-                if kind == NOTE_ON and event.message[-1] and not first_note.is_set():
-                    heard.clear()
-                    first_note.set()
-                heard.append((event.at, event.message))
+        def hear(heard: Heard) -> None:
+            if heard.actor == ref.name:
+                take.hear(heard.at, heard.message)
 
         async with self._opened(port) as ref:
             with self._context.supervisor.events.listening(Heard, hear):
                 await ref.ask(Listen())
                 opened = ref.status
-                if not (tempo := self._clock().tempo):
-                    with trio.move_on_after(min(request.seconds or math.inf, FIRST_NOTE_SECONDS)):
-                        await first_note.wait()
-                    if not first_note.is_set():
-                        return {
-                            "port": port.name,
-                            "notes": [],
-                            "total": 0,
-                            "mini": "~",
-                            "heard": "No note came.",
-                        }
-                    tempo = TempoMap((Segment(heard[0][0], 0, (request.bpm or DEFAULT_BPM) / 240),))
-                    first_bar = 0
-                else:
-                    first_bar = math.ceil(tempo.bar_at(time.monotonic()))
-                start = tempo.time_at(first_bar)
-                end = (
-                    start + request.seconds
-                    if request.seconds
-                    else tempo.time_at(first_bar + (request.bars or DEFAULT_BARS))
-                )
-                if end - start > LONGEST_CAPTURE_SECONDS:
-                    raise Refusal(f"A capture may last {LONGEST_CAPTURE_SECONDS} s.")
-                await trio.sleep(max(end - time.monotonic(), 0))
-                was_cut = ref.status != opened
-        reply = transcribe(heard, tempo, first_bar, end, request.steps_per_bar)
-        return (
-            {"port": port.name}
-            | reply
-            | ({"problem": "The input was away for a part of it."} if was_cut else {})
-        )
-
-
-def transcribe(
-    heard: list[tuple[float, list[int]]], tempo: TempoMap, first_bar: int, end: float, grid: int
-) -> Json:
-    bars = max(math.ceil(tempo.bar_at(end) - first_bar - 1e-6), 1)
-    notes = on_grid(notes_in(heard, end), lambda at: (tempo.bar_at(at) - first_bar) * grid, bars * grid)
-    listed = [
-        {"note": note_name(each.note), "midi": each.note, "bar": each.step // grid, "step": each.step % grid}
-        | {"steps": each.steps, "velocity": each.velocity, "channel": each.channel}
-        for each in notes[:MOST_NOTES_LISTED]
-    ]
-    reply: Json = {
-        "bpm": round(tempo.bpm_at(end), 2),
-        "bars": bars,
-        "steps_per_bar": grid,
-        "total": len(notes),
-    }
-    reply |= {"mini": mini_notation(notes[:MOST_NOTES], bars, grid), "notes": listed}
-    if len(notes) > MOST_NOTES_LISTED:
-        reply["cut"] = (
-            f"`notes` has the first {MOST_NOTES_LISTED}, `mini` the first {min(len(notes), MOST_NOTES)}."
-        )
-    if controls := {
-        str(data[1]): data[2] for _, data in heard if data[0] & 0xF0 == CONTROL and len(data) == 3
-    }:
-        reply["controls"] = controls
-    return reply
+                reply = {"port": port.name} | await take.record()
+            return reply | ({} if ref.status == opened else {"problem": "The input went away meanwhile."})

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
+import trio
+
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import DeviceAbsent, Hush, Json, Message, Refusal
 from backline.actors.transport.messages import Clock
@@ -56,6 +58,7 @@ class Output(Actor):
         self._outlet = outlet
         self._bytes_per_second = bytes_per_second
         self._link: Link | None = None
+        self._is_open = trio.Event()
         self._last_note: dict[int, float] = {}
 
     async def start(self) -> None:
@@ -77,6 +80,7 @@ class Output(Actor):
             with suppress(Refusal):
                 self._send([setting._replace(at=now, of_piece=False)])
         await self.send_clock(SendClock(outlet.clock))
+        self._is_open.set()
 
     async def close(self) -> None:
         if self._link and not self._link.child.ended and await self._silence():
@@ -121,10 +125,16 @@ class Output(Actor):
         self._link.tell("clock", segments=[asdict(each) for each in segments], take=clock.take)
 
     @handles
-    async def hush(self, message: Hush) -> None:
+    async def hush(self, message: Hush) -> str | None:
         self._outlet.epoch = message.epoch
+        if self._outlet.may_be_sounding:
+            with trio.move_on_after(CONFIRM_SECONDS / 2):
+                await self._is_open.wait()
+            if not self._link:
+                return "its process is being replaced, and will then release the notes."
         if self._link and not await self._silence():
             raise Refusal("its process is stuck; the next one will release the notes.")
+        return None
 
     async def _silence(self) -> bool:
         assert self._link

@@ -58,7 +58,8 @@ class Overview:
         row |= {"clock": entry.clock, "latency_ms": entry.latency_ms}
         if entry.clock == "follow":
             row["incoming_bpm"] = self.inputs.leader_bpm
-        if (outlet := self.patchbay.bound.get(entry.port)) and outlet.lateness_us:
+        outlet = next((each for each in self.patchbay.outlets if each.port.name == row["port"]), None)
+        if outlet and outlet.lateness_us:
             row |= {"lateness_ms": lateness(outlet.lateness_us), "dropped": outlet.dropped}
         if instrument.fault:
             return row

@@ -61,7 +61,6 @@ def wire(rig: Rig) -> None:
     midi = rig.supervisor.add("midi", make)
     rig.cleanup.enter_context(rig.supervisor.events.listening(Clock, keep))
     rig.cleanup.enter_context(rig.supervisor.events.listening(Status, notice_page))
-    wake_if_listed()
 
 
 def guard_saving(call: Call, confirmed: bool) -> None:

@@ -134,6 +134,13 @@ class Studio:
         return synth
 
 
+async def comes_to(home, actor, state):
+    async def is_there():
+        return (await home.actor(actor) or {}).get("state") == state
+
+    await until(is_there, what=f"{actor} is {state}")
+
+
 def list_instruments(folder, *instruments):
     (folder / "instruments.json").write_text(json.dumps({"instruments": instruments}))
 

@@ -46,6 +46,10 @@ class Player:
     def due(self) -> float:
         return min([self._retry_at, *(queue[0][0] for queue in (self._future, self._endings) if queue)])
 
+    @property
+    def _has_room_at(self) -> float:
+        return self._cable_free - BURST_BYTES / self._rate
+
     def is_settled(self, now: float) -> bool:
         return not self._waiting and now >= self._reset_over
 
@@ -71,7 +75,7 @@ class Player:
                 blocked.add(event.channel)
                 held_up.append(event)
             elif not self._is_needless(event, now):
-                port_free = max(self._reset_over, self._cable_free - BURST_BYTES / self._rate)
+                port_free = max(self._reset_over, self._has_room_at)
                 free = max(port_free, self._sysex_free if event.is_sysex else 0)
                 if free <= now:
                     self._play(event, now)
@@ -84,7 +88,9 @@ class Player:
     def _is_needless(self, event: Out, now: float) -> bool:
         if event.once and (current := self._current.get(event.key)) and current.messages == event.messages:
             return True
-        if not event.of_piece or now - event.at < OVERDUE_SECONDS:
+        # Queueing for a full cable would make every note late, so some give way instead.
+        is_crowded_out = event.length and self._has_room_at > now
+        if not event.of_piece or (now - event.at < OVERDUE_SECONDS and not is_crowded_out):
             return False
         if not event.key:
             self.dropped += 1
@@ -146,15 +152,18 @@ class Player:
 
         for key in [key for key, (_, note) in self._held.items() if goes(note)]:
             self._end(key, now)
-        touched = {key: self._touched.pop(key) for key, event in list(self._touched.items()) if goes(event)}
+        touched = {key: event for key, event in self._touched.items() if goes(event)}
+        # What rings on after a piece is still there for a stop to cut off.
+        if not only_piece:
+            self._touched = {key: event for key, event in self._touched.items() if key not in touched}
         undoing: dict[tuple[int, ...], Out] = {}
         for (_, _, status, kind), event in touched.items():
             if status in (START, CONTINUE):
                 undoing[STOP,] = event
             elif status & 0xF0 == BEND:
                 undoing[status, 0, 64] = event
-            elif kind == SOSTENUTO:
-                undoing[status, SOSTENUTO, 0] = event
+            elif kind in (SUSTAIN, SOSTENUTO):
+                undoing[status, kind, 0] = event
         still_playing = {channel for channel, _ in self._held}
         for channel, event in {each.channel: each for each in touched.values()}.items():
             if channel != EVERY_CHANNEL and channel not in still_playing:

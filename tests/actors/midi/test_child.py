@@ -114,7 +114,7 @@ def test_more_than_a_cable_carries_is_thinned_and_leaves_nothing_hanging():
     bench.run()
     assert not hanging(bench.messages)
     assert 3 * len(bench.messages) < 3125 * bench.now + 1500
-    assert bench.now < 2.4
+    assert max(bench.subject.lateness) == 0
 
 
 def test_130_bpm_is_52_ticks_a_second_after_an_hour():
@@ -156,7 +156,13 @@ def test_a_follower_finds_the_tempo_and_the_bar_through_jitter(bpm, bar, chance)
     bench.now = tempo.time_at(bar)
     bench.subject.follow(tempo, 1, bench.now)
     bench.run(tempo.time_at(bar + 3.1))
-    estimates = [follower.hear(message, at + chance.uniform(0, 0.002), 4) for at, message in bench.timed]
+    estimates = [follower.hear(message, at + chance.uniform(0, 0.002), None) for at, message in bench.timed]
     last = [each for each in estimates if each][-1]
     assert last.bpm_at(bench.now) == pytest.approx(bpm, rel=0.01)
     assert last.time_at(bar + 3) == pytest.approx(tempo.time_at(bar + 3), abs=0.005)
+
+
+def test_a_follower_that_missed_ticks_keeps_the_musics_place():
+    follower, playing = Follower(), steady(120)
+    estimates = [follower.hear([TICK], playing.time_at(tick / 96), playing) for tick in range(1000, 1100)]
+    assert [each for each in estimates if each][-1].time_at(12) == pytest.approx(playing.time_at(12))

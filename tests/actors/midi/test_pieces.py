@@ -1,5 +1,6 @@
 """Strudel code to real ports, through the page."""
 
+import math
 import re
 import time
 from importlib.resources import files
@@ -7,7 +8,14 @@ from statistics import median
 
 import numpy as np
 import psutil
+import trio
 
+from backline.actors.midi.actor import Midi
+from backline.actors.midi.settings import MidiSettings
+from backline.actors.runtime.messages import Display
+from backline.actors.runtime.store import Store
+from backline.actors.runtime.supervisor import Supervisor
+from backline.actors.transport.messages import Clock
 from tests.support.home import until
 from tests.support.jack import RATE, peak_hz
 from tests.support.midi import (
@@ -17,6 +25,7 @@ from tests.support.midi import (
     START,
     STOP,
     TICK,
+    comes_to,
     decibels,
     hanging,
     is_note_on,
@@ -127,11 +136,7 @@ async def test_clock_goes_to_an_instrument_that_gets_no_notes(home, studio):
     list_instruments(home.path, {"id": "drums", "port": "Box", "clock": True})
     async with home.model() as model:
         await model.call("start")
-
-        async def is_open():
-            return (await home.actor("midi:Box:in") or {}).get("state") == "running"
-
-        await until(is_open)
+        await comes_to(home, "midi:Box:in", "running")
         await model.call("set_code", code='setcpm(130/4)\ns("bd*4")')
         await box.gets(TICK, times=160)
         assert box.messages[:2] == [START, TICK]
@@ -155,6 +160,7 @@ async def test_the_music_follows_an_incoming_clock(home, studio):
     list_instruments(home.path, {"id": "leader", "port": "Leader", "clock": "follow"})
     async with home.model() as model:
         await model.call("set_code", code='setcpm(120/4)\ns("bd*4")')
+        await comes_to(home, "midi:Leader keys:out (input)", "running")
         leader.play([(0, START), *((0.01 + tick / 36, TICK) for tick in range(36 * 60))], time.monotonic())
         await state_when(model, lambda state: abs(state["bpm"] - 90) < 1)
         leader.unplug()
@@ -179,3 +185,37 @@ async def test_a_piece_survives_its_browser_and_its_daemon(home, studio):
         await model.call("get_session_state")
         await box.gets(is_note_on)
         assert box.messages[0] == FLUTE
+
+
+async def test_what_is_captured_during_a_piece_plays_back_the_same(home, studio):
+    keys = await studio.device("Piano", keys=True)
+    async with home.model() as model:
+        await model.call("set_code", code='setcps(.5)\ns("bd*4")')
+        await state_when(model, lambda state: state["bar"])
+        before, state = time.monotonic(), await model.call("get_session_state")
+        bar_zero = (before + time.monotonic()) / 2 - 2 * state["bar"]
+        bars = range(math.ceil(state["bar"]), math.ceil(state["bar"]) + 15)
+        bar = [(0, [0x90, 61, 90]), (1, [0x80, 61, 0]), (1, [0x90, 70, 90]), (1.9, [0x80, 70, 0])]
+        keys.play([(2 * each + at, message) for each in bars for at, message in bar], bar_zero)
+        await state_when(model, lambda state: state["bar"] > bars[0])
+        mini = (await model.call("capture_midi", port="Piano", bars=1, steps_per_bar=2))["mini"]
+        assert mini == "c#4 bb4"
+        await model.call("set_code", code=f"""note("{mini}").fast(2).midi('Piano')""")
+        await until(lambda: set(keys.notes) == {61, 70})
+
+
+async def test_the_rig_view_hears_only_of_changes(nursery, tmp_path, autojump_clock):
+    supervisor, shown = Supervisor(nursery), []
+    store, unused = Store(tmp_path / "store"), supervisor.ref("unused")
+    list_instruments(tmp_path, {"id": "lead", "port": "Box"})
+    midi = supervisor.add(
+        "midi", lambda context: Midi(context, MidiSettings(), tmp_path, store, unused, unused, Clock())
+    )
+    with supervisor.events.listening(Display, shown.append):
+        midi.wake()
+        await trio.sleep(10)
+        list_instruments(tmp_path)
+        await trio.sleep(10)
+    await supervisor.shut_down()
+    row = {"id": "lead", "port": "Box", "state": "idle", "enabled": True, "sent": 0}
+    assert shown == [Display("instruments", [row]), Display("instruments", [])]

@@ -8,7 +8,7 @@ import psutil
 import trio
 
 from tests.support.home import until
-from tests.support.midi import hanging, is_note_on, list_instruments
+from tests.support.midi import comes_to, hanging, is_note_on, list_instruments
 from tests.support.midi import studio as studio
 
 FLUTE = [0xC0, 73]
@@ -129,11 +129,7 @@ async def test_it_outlives_the_jack_server(home, studio):
         box.unplug()
         await model.news_of("midi")
         assert "No MIDI system" in (await model.call("get_midi_instruments"))["problem"]
-
-        async def waits():
-            return (await home.actor("midi:Box:in"))["state"] == "waiting"
-
-        await until(waits)
+        await comes_to(home, "midi:Box:in", "waiting")
         assert "Box:in" in (await model.call("stop"))["unconfirmed"]["midi"]
         box.forget()
         studio.jack.restart()
@@ -214,10 +210,7 @@ async def test_capture_gives_what_was_played(home, studio):
         assert (await model.refused("capture_midi", port="Organ"))["valid"] == ["Piano keys:out"]
 
         async def play():
-            async def is_open():
-                return (await home.actor("midi:Piano keys:out (input)") or {}).get("state") == "running"
-
-            await until(is_open)
+            await comes_to(home, "midi:Piano keys:out (input)", "running")
             keys.play(played, time.monotonic())
 
         async with trio.open_nursery() as nursery:
