@@ -77,10 +77,10 @@ class Inputs:
                 self._transport.tell(Follow(source, tempo))
 
         def hear(heard: Heard) -> None:
-            if heard.actor == ref.name:
-                # An instrument that sounds late is heard that long after its own ticks.
-                if tempo := follower.hear(heard.message, heard.at + latency, self._clock().tempo):
-                    lead(tempo)
+            # An instrument that sounds late is heard that long after its own ticks.
+            at = heard.at + latency
+            if heard.actor == ref.name and (tempo := follower.hear(heard.message, at, self._clock().tempo)):
+                lead(tempo)
 
         def notice(status: Status) -> None:
             if status.name == ref.name and status.pid is None:

@@ -17,6 +17,7 @@ from tests.support.home import until
 RATE = 48000
 WAV_HEADER_BYTES = 44
 # A test run that is killed takes its servers along, gently, so that they give their slots back.
+# The parent is a thread, so this is not for Trio's open_process, whose threads retire after ten seconds.
 ENDS_WITH_PARENT = ["setpriv", "--pdeathsig", "TERM"]
 
 
@@ -122,7 +123,7 @@ class Jack:
         await self.wait_for(*ports)
         take = Take(Path(self._scratch.name) / f"{uuid.uuid4().hex}.wav", len(ports))
         options = ["-f", take.path, "-d", "3600", "-b", "32", "-B", str(RATE * 4)]
-        recorder = await trio.lowlevel.open_process(
+        recorder = subprocess.Popen(  # noqa: ASYNC220
             [*ENDS_WITH_PARENT, "jack_rec", *options, *ports],
             env=self.process_env,
             stdout=subprocess.DEVNULL,
@@ -132,11 +133,11 @@ class Jack:
             await until(lambda: take.seconds, what="jack_rec records")
             yield take
         finally:
-            with suppress(ProcessLookupError):
-                recorder.terminate()
-            with trio.move_on_after(5, shield=True):
-                await recorder.wait()
+            recorder.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                recorder.wait(5)
             recorder.kill()
+            recorder.wait()
 
     async def record(self, *ports, seconds=1.0):
         """The next `seconds` of these ports: an array of frames by ports, full scale at 1."""

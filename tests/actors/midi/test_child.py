@@ -164,5 +164,5 @@ def test_a_follower_finds_the_tempo_and_the_bar_through_jitter(bpm, bar, chance)
 
 def test_a_follower_that_missed_ticks_keeps_the_musics_place():
     follower, playing = Follower(), steady(120)
-    estimates = [follower.hear([TICK], playing.time_at(tick / 96), playing) for tick in range(1000, 1100)]
+    estimates = [follower.hear(TICK, playing.time_at(tick / 96), playing) for tick in range(1000, 1100)]
     assert [each for each in estimates if each][-1].time_at(12) == pytest.approx(playing.time_at(12))
