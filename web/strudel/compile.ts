@@ -1,8 +1,9 @@
 /** From a piece's text to a script, and from an error in that script back to a line of the text. */
-import { getWidgetID, transpiler } from "@strudel/transpiler";
+import { getWidgetID, registerLanguage, transpiler } from "@strudel/transpiler";
 import { parse, type Program as Tree, tokenizer, tokTypes } from "acorn";
 import { messageOf } from "../common/peer";
 import type { Compiled, Problem, Widget } from "../common/protocol";
+import { parseMini } from "./mini";
 
 export const SCRIPT_NAME = "backline-piece.js";
 /** The script reports each statement's value through this, which shows what is dropped or is a track. */
@@ -55,6 +56,10 @@ export function compile(code: string, tree: Tree): Compiled {
       line: last.loc?.start.line,
     });
   }
+  // The transpiler passes each string here, in brackets, for places that we take from the events instead.
+  const getLocations = (bracketed: string, offset: number) =>
+    parseMini(bracketed.slice(1, -1), offset, code) && [];
+  registerLanguage("minilang", { name: "m", getLocations });
   const { output, widgets } = transpiler(code);
   return { code, script: instrument(output), statements, widgets: widgets.map(describeWidget) };
 }

@@ -8,8 +8,10 @@ import * as tonal from "@strudel/tonal";
 import { registerWidgetType } from "@strudel/transpiler";
 import * as audio from "@strudel/webaudio";
 import { Failure } from "./compile";
+import { installFractionShortcuts } from "./fractions";
 import { inert } from "./inert";
 import { installLimits } from "./limits";
+import { m } from "./mini";
 import { installOutputs } from "./outputs";
 import { active, DEFAULT_CPS, type Piece } from "./piece";
 import { takeSnapshot } from "./realm";
@@ -71,6 +73,7 @@ function replFunctions(): Record<string, unknown> {
     cpm: core.register("cpm", (cpm: number, pattern: Loose) =>
       pattern._fast(cpm / 60 / (piece().cps ?? DEFAULT_CPS)),
     ),
+    m,
     slider: core.pure,
     sliderWithID(id: string, value: number) {
       const { sliders } = piece();
@@ -168,6 +171,7 @@ export async function installScope(): Promise<void> {
   installTrackMethods();
   installVisuals();
   installOutputs();
+  installFractionShortcuts();
   installLimits();
   takeSnapshot();
 }
