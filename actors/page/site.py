@@ -125,7 +125,9 @@ class Site:
             f"connect-src {own} blob: data:; worker-src blob:; "
             f"base-uri 'none'; form-action 'none'; frame-ancestors {self._address.origin}"
         )
-        return HTMLResponse(FRAME.format(name=name), headers={"content-security-policy": policy})
+        # A CSP stops the request, but not the connection that a navigation or a preconnect opens ahead of it.
+        headers = {"content-security-policy": policy, "connection-allowlist": "(response-origin)"}
+        return HTMLResponse(FRAME.format(name=name), headers=headers)
 
     async def _file(self, request: Request) -> Response:
         if "secret" in request.path_params:

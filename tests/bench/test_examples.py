@@ -14,7 +14,6 @@ from tests.support.samples import SampleServer
 # Why the check refuses an example that the REPL runs, by function.
 EXPLAINED = {
     **dict.fromkeys(("withValue", "pure", "slowcat"), "bare values, which are silent in the REPL too"),
-    **dict.fromkeys(("brand", "brandBy"), "the check wants a number for pan; the REPL plays true as 1"),
 }
 RUN_IN_REPL = """async (code) => {
   const { editor } = document.querySelector("strudel-editor");

@@ -20,8 +20,6 @@ const LEFT_OUT = [
   "offset 0", // lacks .voicing()
   "lock 0", // calls .delay() with no value
   ...["cpm 0", "loopAtCps 0"], // these do not set the page's tempo
-  ...["brand 0", "brandBy 0"], // pan by true and false
-  "K 0", // divides by a pattern
 ];
 
 // Runs in Node, so the names are those that the packages really define.

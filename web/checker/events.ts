@@ -12,7 +12,7 @@ const LONGEST_DELAY_SECONDS = 1;
 const HIGHEST_NOTE = 140;
 
 function isNumber(value: unknown): boolean {
-  return (typeof value === "number" || typeof value === "string") && Number.isFinite(Number(value));
+  return ["number", "string", "boolean"].includes(typeof value) && Number.isFinite(Number(value));
 }
 
 function noteFlaw(note: unknown): Flaw | undefined {

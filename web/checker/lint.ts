@@ -15,7 +15,12 @@ export function lint(tree: Tree, setsTempo: boolean): Problem[] {
   const report = (node: Node, message: string, fix: string) =>
     problems.push({ message, fix, line: node.loc?.start.line });
   const tagged = new Set<Node>();
-  simple(tree, { TaggedTemplateExpression: (node) => tagged.add(node.quasi) });
+  const kabelsalat: Node[] = []; // K(...) has operators of its own
+  simple(tree, {
+    TaggedTemplateExpression: (node) => tagged.add(node.quasi),
+    CallExpression: (call: Loose) =>
+      (methodOf(call) ?? call.callee.name) === "K" && kabelsalat.push(...call.arguments),
+  });
   simple(tree, {
     TemplateLiteral(node) {
       if (!node.expressions.length || tagged.has(node)) return;
@@ -24,6 +29,7 @@ export function lint(tree: Tree, setsTempo: boolean): Problem[] {
     },
     BinaryExpression(node) {
       if (!isMini(node.left) && !isMini(node.right)) return;
+      if (kabelsalat.some(({ start, end }) => start <= node.start && node.end <= end)) return;
       const message = `Text in double quotes is a pattern, so ${node.operator} does not work on it.`;
       report(node, message, "Use single quotes for plain text, or .add(), .mul() and the like on patterns.");
     },

@@ -94,6 +94,7 @@ async function main(): Promise<void> {
 
   const stage: Stage = { context, master, player, clocks, notify: (...notice) => page.notify(...notice) };
   let staged: Piece | undefined;
+  let stagings = 0;
   const page: Peer = Peer.over(await arriving, {
     ...announcer(stage),
     ...capture(stage),
@@ -112,7 +113,10 @@ async function main(): Promise<void> {
       // A slow evaluation would outlast the look-ahead, so the music is scheduled past it first.
       if (seconds > 0.04) player.tick(Math.min(2 * seconds, 3));
       try {
-        staged = await Piece.evaluate(compiled);
+        const own = ++stagings;
+        const piece = await Piece.evaluate(compiled);
+        if (own === stagings) staged = piece;
+        else piece.retire();
         return {};
       } catch (error) {
         return { failure: explain(error, compiled) };

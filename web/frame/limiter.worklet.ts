@@ -17,7 +17,8 @@ class Limiter extends AudioWorkletProcessor {
   private held = new Float64Array(LOOKAHEAD).fill(1);
   private heldSum = LOOKAHEAD;
   private envelope = 1;
-  private holdLeft = 0;
+  private needs = new Float64Array(LOOKAHEAD).fill(1);
+  private lowestNeed = 1;
   private position = 0;
   private meter = { peak: 0, gain: 1 };
 
@@ -28,11 +29,11 @@ class Limiter extends AudioWorkletProcessor {
       const first = finite(input?.[0]?.[index]);
       const second = finite(input?.[1]?.[index]);
       const needed = Math.min(CEILING / Math.max(Math.abs(first), Math.abs(second)), 1);
-      if (needed < 1) this.holdLeft = LOOKAHEAD;
-      if (this.holdLeft > 0) this.holdLeft--;
-      else this.envelope += (1 - this.envelope) * RELEASE;
-      this.envelope = Math.min(this.envelope, needed);
       const slot = this.position++ % LOOKAHEAD;
+      const lowestLeaves = this.lowestNeed < 1 && this.needs[slot] === this.lowestNeed;
+      this.needs[slot] = needed;
+      this.lowestNeed = lowestLeaves ? lowest(this.needs) : Math.min(this.lowestNeed, needed);
+      this.envelope = Math.min(this.envelope + (1 - this.envelope) * RELEASE, this.lowestNeed);
       const gain = Math.min(this.heldSum / LOOKAHEAD, 1);
       this.heldSum += this.envelope - (this.held[slot] ?? 1);
       this.held[slot] = this.envelope;
@@ -53,6 +54,12 @@ class Limiter extends AudioWorkletProcessor {
     }
     return true;
   }
+}
+
+function lowest(values: Float64Array): number {
+  let found = 1;
+  for (let index = 0; index < values.length; index++) found = Math.min(found, values[index] ?? 1);
+  return found;
 }
 
 function finite(sample = 0): number {

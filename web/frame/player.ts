@@ -6,13 +6,12 @@ import { Fraction, reset_state } from "@strudel/core";
 import type { Cue, Fault, Note, Playback, Problem, Take, Taken } from "../common/protocol";
 import { explain } from "../strudel/compile";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
-import { cuesOf } from "../strudel/outputs";
-import { DEFAULT_CPS, type Piece, placesOf } from "../strudel/piece";
+import { DEFAULT_CPS, type Piece } from "../strudel/piece";
 import type { Clocks } from "./clocks";
 import { Deck } from "./deck";
 import type { Master } from "./master";
 import { Tempo } from "./tempo";
-import { sound } from "./voice";
+import { type Batch, Turn } from "./turn";
 
 /** One tick more than the 200 ms that the main thread may stall without losing an event. */
 const LOOKAHEAD_SECONDS = 0.225;
@@ -21,21 +20,11 @@ const FIRST_EVENT_SECONDS = 0.07;
 const [SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS] = [0.05, 0.4];
 /** The frontier moves in steps that floats and Strudel's fractions both hold exactly. */
 const STEPS_A_BAR = 4096;
+/** When its device has gone, a context can say that it runs while its clock stands still. */
+const MOST_STUCK_TICKS = 80;
 const MOST_RINGING_DECKS = 16;
 /** A follower bends its tempo by at most this share, and closes a gap in about a second. */
 const MOST_BEND = 0.1;
-
-type Turn = {
-  piece: Piece;
-  take: Take;
-  deck: Deck;
-  from: number;
-  until: number;
-  /** Outside instruments cannot crossfade, so they change over at the line. */
-  cuesUntil: number;
-  begun: boolean;
-  told: Set<string>;
-};
 
 export type Reports = {
   changed(): void;
@@ -61,6 +50,7 @@ export class Player {
   /** The tempo as it would be if the waiting change were dropped. */
   private settledTempo?: Tempo;
   private leader?: Tempo;
+  private stuck = { at: 0, ticks: 0 };
   private frontier = 0;
   private sliceSeconds = SHORTEST_SLICE_SECONDS;
 
@@ -75,7 +65,7 @@ export class Player {
   }
 
   private get audioRuns(): boolean {
-    return this.master.context.state === "running" && this.now > 0;
+    return this.master.context.state === "running" && this.now > 0 && this.stuck.ticks < MOST_STUCK_TICKS;
   }
 
   get bar(): number | undefined {
@@ -147,6 +137,7 @@ export class Player {
 
   /** `extraSeconds` schedules further ahead than usual, before work that will hold the thread. */
   tick(extraSeconds = 0): void {
+    this.stuck = { at: this.now, ticks: this.now === this.stuck.at ? this.stuck.ticks + 1 : 0 };
     this.ringing = this.ringing.filter((deck, index) => {
       const keep = index >= this.ringing.length - MOST_RINGING_DECKS && !deck.hasRungOut();
       if (!keep) deck.cut();
@@ -175,17 +166,7 @@ export class Player {
     this.turns = this.turns.filter((turn) => turn.begun);
     if (!this.heard?.begun) this.heard = undefined;
     const from = this.tempo ? this.lineFor(take) : 0;
-    const forever = Number.POSITIVE_INFINITY;
-    const turn = {
-      piece,
-      take,
-      deck: new Deck(this.master),
-      from,
-      until: forever,
-      cuesUntil: forever,
-      begun: false,
-      told: new Set<string>(),
-    };
+    const turn = new Turn(piece, take, new Deck(this.master), from, this.reports.fault);
     this.turns.push(turn);
     this.tempo = this.settledTempo && this.tempoWith(this.settledTempo, turn);
     return turn;
@@ -233,17 +214,17 @@ export class Player {
     const end = stepUp(this.tempo.barAt(time));
     const next = this.turns.find((turn) => !turn.begun && turn.from < end);
     if (next) this.begin(next, this.tempo);
-    const [cues, notes]: [Cue[], Note[]] = [[], []];
+    const batch: Batch = { cues: [], notes: [] };
     this.frontier = begin;
     // A fallback adds a turn while this loop runs, and it plays the rest of the slice.
     for (const turn of this.turns) {
       const [from, until] = [Math.max(begin, turn.from), Math.min(end, turn.until)];
-      if (turn.begun && from < until) this.schedule(turn, from, until, cues, notes);
+      if (turn.begun && from < until) this.schedule(turn, from, until, batch);
     }
     this.frontier = end;
     if (!this.tempo) return;
-    if (cues.length) this.reports.cues(cues.sort((a, b) => a.bar - b.bar));
-    if (notes.length) this.reports.notes(notes);
+    if (batch.cues.length) this.reports.cues(batch.cues.sort((a, b) => a.bar - b.bar));
+    if (batch.notes.length) this.reports.notes(batch.notes);
   }
 
   /** The turn reaches the frontier, so from here on it is certain. */
@@ -274,42 +255,13 @@ export class Player {
     }
   }
 
-  private schedule(turn: Turn, from: number, until: number, cues: Cue[], notes: Note[]): void {
+  private schedule(turn: Turn, from: number, until: number, batch: Batch): void {
     const { tempo } = this;
     if (!tempo) return;
     const haps = this.query(turn, from, until, tempo.cpsAt(tempo.timeAt(from)), true);
-    const { offset } = this.clocks;
-    turn.piece.inside(() => {
-      for (const hap of haps) {
-        const [begin, end] = [hap.whole.begin.valueOf(), hap.endClipped.valueOf()];
-        const at = tempo.timeAt(begin);
-        if (at < this.now) {
-          this.lateEvents++;
-          continue;
-        }
-        const timing = { at, seconds: tempo.timeAt(end) - at, cps: tempo.cpsAt(at) };
-        const trouble = (message?: string) =>
-          message && this.tell(turn, { message, track: hap.context.track });
-        if (!hap.context.routes) sound(turn.piece, turn.deck, hap, timing).then(trouble);
-        else if (begin < turn.cuesUntil) {
-          try {
-            cues.push(...cuesOf(hap, timing.cps, timing.seconds).map((cue) => ({ ...cue, at: at + offset })));
-          } catch (error) {
-            trouble(explain(error).message);
-          }
-        }
-        const places = placesOf(hap);
-        if (places.length && notes.length < 256)
-          notes.push({ version: turn.take.version, begin, end, places });
-      }
-    });
-  }
-
-  /** Something that costs single events, said once. */
-  private tell(turn: Turn, problem: Problem): void {
-    if (turn.told.has(problem.message) || turn.told.size >= 10) return;
-    turn.told.add(problem.message);
-    this.reports.fault({ version: turn.take.version, problem, fatal: false });
+    const due = haps.filter((hap) => tempo.timeAt(hap.whole.begin.valueOf()) >= this.now);
+    this.lateEvents += haps.length - due.length;
+    turn.send(due, tempo, this.clocks.offset, batch);
   }
 
   private fallBack(broken: Turn, bar: number, problem: Problem): void {
@@ -323,15 +275,8 @@ export class Player {
     if (good && this.settledTempo) {
       good.until = Math.min(good.until, bar);
       const take = { ...good.take, glide_bars: 0, fade_bars: 0 };
-      const forever = Number.POSITIVE_INFINITY;
-      const turn = {
-        ...good,
-        take,
-        deck: new Deck(this.master),
-        from: bar,
-        until: forever,
-        cuesUntil: forever,
-      };
+      const turn = new Turn(good.piece, take, new Deck(this.master), bar, this.reports.fault);
+      turn.begun = true;
       this.turns.splice(this.turns.indexOf(broken) + 1, 0, turn);
       this.settledTempo = this.tempoWith(this.settledTempo, turn);
       this.tempo = waiting ? this.tempoWith(this.settledTempo, waiting) : this.settledTempo;

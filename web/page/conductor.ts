@@ -19,10 +19,14 @@ const FROZE = {
 };
 
 type Staged = { trial: Passed; problems: Problem[] };
-type Played = Staged & { take: Take };
+type Played = Staged & { take: Take; retried?: boolean };
 
 let staged: Staged | undefined;
 let staging = false;
+/** A change that a stop dropped may still be in its check, and must not be staged over the next one. */
+let stagings = 0;
+/** The versions that the stage was given, which are the only ones that it can be playing. */
+const offered = new Set<number | null | undefined>([null, undefined, 0]);
 let played: Played[] = [];
 let join: Take["join"];
 let recovering = false;
@@ -49,7 +53,9 @@ function setPlayback(now: typeof SILENT): void {
 
 export function openStage(): void {
   stage = new Stage({
-    playback: (now) => recovering || setPlayback(now),
+    playback(now) {
+      if (!recovering && offered.has(now.version) && offered.has(now.waiting?.version)) setPlayback(now);
+    },
     anchor(anchor) {
       if (anchor.segments.length) join = anchor;
       if (!recovering) notify("anchor", { ...anchor, epoch });
@@ -75,25 +81,29 @@ async function loadSounds(trial: Passed): Promise<Verdict> {
 
 async function putOnStage(next: Staged): Promise<Problem | undefined> {
   const { compiled, evaluationSeconds: seconds } = next.trial;
-  stage.allow(3 * seconds);
+  const [frame, own] = [stage, stagings];
+  frame.busySeconds = 3 * seconds;
   staging = true;
   try {
     const answer = v.parse(
       v.object({ failure: v.optional(Problem) }),
       await stage.request("stage", { compiled, seconds }),
     );
-    staged = answer.failure ? undefined : next;
+    if (own === stagings) staged = answer.failure ? undefined : next;
     return answer.failure;
   } finally {
     staging = false;
+    frame.busySeconds = 0;
   }
 }
 
 /** With `stage`, code that passes is also evaluated in the frame, ready for `take`. Nothing changes yet. */
 export async function check(order: { code: string; stage: boolean; grid_bars?: number }) {
+  const own = order.stage ? ++stagings : 0;
   const trial = await tryOut({ ...order, from_bar: Math.max(Math.floor(barNow() ?? 0), 0) });
   if (!trial.ok) return { failure: trial.failure };
   const verdict = await loadSounds(trial);
+  if (order.stage && own !== stagings) throw new Error("A later change came first.");
   if (order.stage && !verdict.failure)
     verdict.failure = await putOnStage({ trial, problems: verdict.problems });
   const { cps, bars, grid } = trial;
@@ -107,6 +117,7 @@ export async function take(order: Take): Promise<Taken> {
   if (order.epoch < epoch) throw new Error("A stop came first, so the change was dropped.");
   if (!next) throw new Error("The page was reloaded during the change. Try again.");
   epoch = order.epoch;
+  offered.add(order.version);
   if (playback.peek().audio === "locked") await stage.request("unlock");
   const answer = v.parse(Taken, await stage.request("take", order));
   played = [
@@ -144,6 +155,7 @@ export async function stop(newEpoch: number): Promise<void> {
 }
 
 export function renumber(version: number): void {
+  offered.add(version);
   for (const { take } of played) take.version ||= version;
   if (taken.value?.version === 0) taken.value = { ...taken.value, version };
   stage.tell("renumber", { version });
@@ -160,7 +172,8 @@ async function recover(): Promise<void> {
   recovering = true;
   replaceStage(FROZE.message);
   const replacement = stage;
-  const next = played.at(-1);
+  // With nothing to go back to, the same version gets one more chance: the fault may be the browser's.
+  const next = played.at(-1) ?? (blamed && !blamed.retried ? { ...blamed, retried: true } : undefined);
   try {
     if (next) {
       await loadSounds(next.trial);

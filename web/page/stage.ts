@@ -34,6 +34,8 @@ export class Stage {
   private silentBeats = 0;
   private mostSilentBeats = MISSED.starting;
   private watch: number;
+  /** How much longer than usual the frame may be silent just now. */
+  busySeconds = 0;
 
   constructor(listeners: Listeners) {
     const handlers: Handlers = {
@@ -64,7 +66,9 @@ export class Stage {
     this.peer = this.sandbox.then(({ port }) => Peer.over(port, handlers));
     this.ready.promise.catch(() => {});
     this.watch = setInterval(
-      () => ++this.silentBeats > this.mostSilentBeats && listeners.frozen(),
+      () =>
+        ++this.silentBeats > this.mostSilentBeats + (this.busySeconds * 1000) / WATCH_MILLISECONDS &&
+        listeners.frozen(),
       WATCH_MILLISECONDS,
     );
   }
@@ -77,11 +81,6 @@ export class Stage {
   /** For what a stage that has gone no longer needs. */
   tell(method: string, params?: unknown): void {
     this.request(method, params).catch(() => {});
-  }
-
-  /** The frame will be busy this much longer than usual. */
-  allow(seconds: number): void {
-    this.mostSilentBeats += Math.ceil((seconds * 1000) / WATCH_MILLISECONDS);
   }
 
   close(reason: string): void {

@@ -15,6 +15,12 @@ function plain(value: Loose, what: string): Loose {
   throw new Failure({ message: `${what} must be one plain value.`, fix, line: active.piece?.place.line });
 }
 
+function settled(options: unknown, method: string): Route["options"] {
+  return JSON.parse(
+    JSON.stringify(options, (key, value) => plain(value, `The option ${key} of .${method}()`)),
+  );
+}
+
 function routed(pattern: Loose, route: Route): Loose {
   return pattern.withContext((context: Loose) => ({
     ...context,
@@ -26,14 +32,14 @@ export function installOutputs(): void {
   Pattern.prototype.midi = function (port?: Loose, options: Loose = {}) {
     if (port && typeof port === "object" && !isPattern(port)) ({ port, ...options } = port);
     const target = port === undefined ? null : String(plain(port, "The instrument of .midi()"));
-    const settled = JSON.stringify(options, (key, value) => plain(value, `The option ${key} of .midi()`));
-    return routed(this, { output: "midi", target, options: JSON.parse(settled) });
+    return routed(this, { output: "midi", target, options: settled(options, "midi") });
   };
   Pattern.prototype.osc = function () {
     return routed(this, { output: "osc", target: null, options: {} });
   };
-  Pattern.prototype.sc = function (name: Loose = "default") {
-    const named = (target: unknown) => routed(this, { output: "sc", target: String(target), options: {} });
+  Pattern.prototype.sc = function (name: Loose = "default", given: Loose = {}) {
+    const options = settled(given, "sc");
+    const named = (target: unknown) => routed(this, { output: "sc", target: String(target), options });
     return reify(name).fmap(named).innerJoin();
   };
 }
