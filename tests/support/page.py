@@ -4,9 +4,11 @@ Tests that only need music can skip all this: with the `home` fixture the daemon
 """
 
 import base64
+import os
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 
 import numpy as np
 import trio
@@ -26,7 +28,7 @@ const worklet = `registerProcessor("ear", class extends AudioWorkletProcessor {
     }
     return true;
   }})`;
-const ear = (window.__ear = { blocks: [] });
+const ear = (window.__ear = { blocks: [], events: [] });
 const connect = AudioNode.prototype.connect;
 AudioNode.prototype.connect = function (target, ...rest) {
   if (target instanceof AudioDestinationNode && this.context instanceof AudioContext) {
@@ -206,3 +208,36 @@ async def state_when(model, condition, within=30):
 
 async def sounding(model, within=30):
     return await state_when(model, lambda state: state["playing"] and (state["peak_db"] or -99) > -40, within)
+
+
+def logged(code, name=""):
+    """The pattern, with each event noted in the stage as it is scheduled, and not sounded."""
+    event = f"{{bar: +hap.whole.begin, at, cps, name: {name!r}}}"
+    return f"{code}.onTrigger((hap, now, cps, at) => __ear.events.push({event}))"
+
+
+async def events_until(tab, bar):
+    """What `logged` patterns have played before this bar."""
+    await until(lambda: tab.in_stage("bar => __ear.events.some((event) => event.bar >= bar)", bar), within=60)
+    return [event for event in await tab.in_stage("__ear.events") if event["bar"] < bar]
+
+
+async def assert_each_step_once(model, events, steps_a_bar):
+    """A stalled machine may cost events, but only ones that the page owns up to."""
+    steps = [round(event["bar"] * steps_a_bar, 6) for event in events]
+    assert steps == sorted(set(steps)) and all(step == int(step) for step in steps)
+    missing = steps[-1] - steps[0] + 1 - len(steps)
+    assert missing == 0 or await state_when(model, lambda state: state["late_events"] >= missing, within=5)
+
+
+@contextmanager
+def x_display():
+    """A desktop of the test's own."""
+    read, write = os.pipe()
+    with subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write]) as server:
+        os.close(write)
+        try:
+            with open(read) as number:
+                yield f":{number.readline().strip()}"
+        finally:
+            server.terminate()

@@ -1,0 +1,142 @@
+"""The music across the death of the daemon, the browser and the page."""
+
+import psutil
+import trio
+
+from tests.support.home import is_alive, until
+from tests.support.page import (
+    assert_each_step_once,
+    chromium,
+    events_until,
+    logged,
+    model_and_tab,
+    sounding,
+    state_when,
+)
+
+
+async def test_an_open_page_plays_through_a_killed_daemon(home):
+    async with model_and_tab(home) as (model, tab):
+        await model.call("set_code", code="setcps(2)\n" + logged('s("hh*4")', "before"))
+        await home.kill_daemon()
+        await tab.shows("#connection", "Reconnecting")
+        edited = "setcps(2)\n" + logged('s("hh*4")', "meanwhile")
+        await tab.type_code(edited)
+        await tab.press("Control+Enter")
+        await until(lambda: tab.in_stage("__ear.events.at(-1)?.name === 'meanwhile'"))
+
+        state = await state_when(
+            model, lambda state: state["playing"] and state["version"] == 2 and state["bar"]
+        )
+        assert state.text == edited
+        await assert_each_step_once(model, await events_until(tab, state["bar"] + 1), 4)
+        newest = (await model.call("list_history"))["versions"][0]
+        assert (newest["origin"], newest["parent"]) == ("hand", 1)
+
+        for actor in ("page", "piece", "transport"):
+            await model.call("restart_device", name=actor)
+            state = await state_when(model, lambda state: state["playing"] and state["bar"])
+        await assert_each_step_once(model, await events_until(tab, state["bar"] + 1), 4)
+
+        # A stop that reaches a new daemon before the page does.
+        await home.kill_daemon()
+        await model.call("stop")
+        await tab.shows("#bpm", "–")  # noqa: RUF001
+        assert not (await state_when(model, lambda state: state["started"]))["playing"]
+
+
+async def test_the_person_s_stop_holds_although_the_daemon_was_away(home):
+    async with model_and_tab(home) as (model, tab):
+        await model.call("set_code", code='s("bd*4")')
+        await home.kill_daemon()
+        await tab.shows("#connection", "Reconnecting")
+        await tab.click("#stop")
+        await state_when(model, lambda state: state["started"])
+        assert (await model.call("set_tempo", bpm=100))["status"] == "stopped"
+
+
+async def test_a_headless_browser_comes_back_but_not_after_stop_or_quit(home):
+    async with home.model() as model:
+        assert (await home.actor("page"))["state"] == "idle"
+        await model.call("set_code", code='setcps(1)\ns("bd*4")')
+        before = await sounding(model)
+        first = psutil.Process((await home.actor("page"))["pid"])
+        family = first.children(recursive=True)
+        token = (await model.call("start"))["url"].partition("token=")[2]
+        assert not any(token in " ".join(each.cmdline()) for each in [first, *family] if is_alive(each.pid))
+
+        first.kill()
+        await model.news_of("resumed")
+        assert (await sounding(model))["bar"] > before["bar"] + 0.5  # the count went on
+        await until(lambda: not any(is_alive(each.pid) for each in family))
+
+        second = (await home.actor("page"))["pid"]
+        await home.kill_daemon()
+        await until(lambda: not is_alive(second))
+        assert (await sounding(model))["version"] == 1
+
+        # A browser that cannot confirm a stop is ended.
+        frozen = psutil.Process((await home.actor("page"))["pid"])
+        for each in [frozen, *frozen.children(recursive=True)]:
+            each.suspend()
+        assert (await model.call("stop"))["stopped"]
+        assert not is_alive(frozen.pid)
+
+        await model.call("set_code", code='s("bd*4")')
+        await home.cli("quit")
+        assert (await model.call("set_tempo", bpm=100))["status"] == "stopped"
+
+
+async def test_no_reply_says_playing_without_a_page_or_before_a_click(home):
+    home.configure(page={"browser": "none"})
+    async with home.model() as model, chromium(autoplay=False) as browser:
+        refusal = await model.refused("set_code", code='s("bd*4")')
+        assert "No page is open" in refusal["error"]
+        tab = await browser.open(refusal["url"])
+        await state_when(model, lambda state: state["started"])
+
+        assert (await model.call("start"))["audio"] == "needs_click"
+        assert (await model.call("set_code", code='s("bd*4")'))["status"] == "needs_click"
+        state = await model.call("get_session_state")
+        assert (state["playing"], state["audio"], state["bar"]) == (False, "needs_click", None)
+        await tab.do(lambda page: page.mouse.click(600, 400))
+        await sounding(model)
+
+
+async def test_one_tab_plays_at_a_time(home):
+    async with model_and_tab(home) as (model, first):
+        await model.call("set_code", code='setcps(1)\ns("bd*4")')
+        second = await first.browser.open((await model.call("start"))["url"])
+        await second.shows("#connection", "Standby")
+        assert (await second.hear(0.5)).peak == 0 < (await first.hear(0.5)).peak
+
+        await second.click("#claim")
+        await model.news_of("resumed")
+        await sounding(model)
+        await first.shows("#connection", "Standby")
+        assert (await first.hear(0.5)).peak == 0 < (await second.hear(0.5)).peak
+
+        await second.do(lambda page: page.close())
+        await model.news_of("music_lost")
+        assert (await model.call("set_code", code='s("sd*4")'))["status"] == "playing"
+        await first.shows("#connection", "Connected")
+
+
+async def test_no_acknowledged_version_is_lost_to_a_killed_daemon(home):
+    async with model_and_tab(home) as (model, _tab):
+        acknowledged = {}
+
+        async def change_forever():
+            for number in range(10_000):
+                code = f's("bd").n({number})'
+                if not (reply := await model.attempt("set_code", code=code)).failed:
+                    acknowledged[reply["version"]] = code
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(change_forever)
+            for round_number in range(1, 4):
+                await until(lambda enough=5 * round_number: len(acknowledged) > enough)
+                await home.kill_daemon()
+            nursery.cancel_scope.cancel()
+        for version, code in acknowledged.items():
+            assert (await model.call("get_code", version=version)).text == code

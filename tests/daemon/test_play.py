@@ -1,0 +1,28 @@
+from functools import partial
+
+import trio
+
+from tests.support.page import state_when
+
+
+async def test_the_demo_sounds_and_ends(home):
+    assert "peaked at" in (await home.cli("demo")).stdout
+    async with home.model() as model:
+        assert not (await model.call("get_session_state"))["playing"]
+
+
+async def test_a_file_plays_and_is_watched(home, nursery):
+    file = home.path / "piece.js"
+    file.write_text('s("bd")\n.nope()')
+    failed = await home.cli("play", file, check=False)
+    assert failed.returncode == 1 and "Line 2" in failed.stderr
+
+    file.write_bytes(b'\xef\xbb\xbfsetcps(1)\r\ns("bd")')
+    command = [home.bin / "backline", "play", "--watch", file]
+    await nursery.start(partial(trio.run_process, command, env=home.process_env))
+    async with home.model() as model:
+        assert (await state_when(model, lambda state: state["playing"])).text == 'setcps(1)\ns("bd")'
+        file.write_text('s("sd")')
+        await state_when(model, lambda state: state.text == 's("sd")')
+        await home.cli("hush")
+        assert not (await model.call("get_session_state"))["playing"]

@@ -1,0 +1,80 @@
+"""What comes out of the page."""
+
+import numpy as np
+import pytest
+
+from tests.support.home import until
+from tests.support.page import model_and_tab, sounding, state_when
+
+TONE = 'note("a4").s("sine").gain(1).slow(64)'
+STEADY_TONE = 'note("a4*4").s("sine")'
+
+
+async def settled(model, tab, code, seconds=1, **options):
+    """The sound from when the code has taken over."""
+    reply = await model.call("set_code", code=code, **options)
+    await state_when(model, lambda state: state["bar"] > reply["bar"] + 0.1)
+    return await tab.hear(seconds)
+
+
+async def test_four_kicks_a_cycle_with_no_network_and_silence_after_stop(home):
+    async with model_and_tab(home) as (model, tab):
+        reply = await model.call("set_code", code='s("bd*4").delay(.1).delaytime(.01).room(.05)')
+        assert (reply["status"], reply["version"], reply["problems"]) == ("playing", 1, [])
+        hits = (await settled(model, tab, 's("bd*4")', seconds=4.5)).onsets(level=0.3, gap=0.25)
+        assert len(hits) >= 8
+        assert np.diff(hits) == pytest.approx(0.5, abs=0.002)
+
+        await settled(model, tab, 'note("a3*8").s("sawtooth").room(1).size(8).delay(.8)', seconds=0.3)
+        assert await model.call("stop") == {"stopped": True}
+        after = await tab.hear(0.6)
+        assert np.abs(after.samples[after.rate // 10 :]).max() == 0
+        state = await model.call("get_session_state")
+        assert (state["playing"], state["bpm"], state["version"]) == (False, None, 3)
+
+
+async def test_pitch_worklets_limiter_and_volume(home):
+    async with model_and_tab(home) as (model, tab):
+        assert (await settled(model, tab, 's("bd*4").crush(4)')).peak > 0.1
+        assert (await settled(model, tab, 'note("c3*4").s("supersaw").coarse(4)')).peak > 0.02
+
+        loud = await settled(model, tab, 'note("[c2,g2,c3]*8").s("square").gain(8)')
+        assert 0.8 < loud.peak <= 10 ** (-1 / 20) + 1e-6
+
+        full = await settled(model, tab, STEADY_TONE)
+        assert full.strongest_hz == pytest.approx(440, abs=2)
+        assert await model.call("set_volume", db=-12) == {"db": -12, "ceiling_db": 0}
+        quiet = await settled(model, tab, STEADY_TONE)
+        assert 20 * np.log10(quiet.peak / full.peak) == pytest.approx(-12, abs=1)
+
+        await tab.do(lambda page: page.get_by_label("Master volume").fill("-20"))
+
+        async def capped():
+            return await model.call("set_volume", db=0) == {"db": -20, "ceiling_db": -20}
+
+        await until(capped)
+
+
+async def test_a_version_does_not_inherit_the_last_one_s_orbit(home):
+    async with model_and_tab(home) as (model, tab):
+        high = 'note("a6*4").s("sine")'
+        fresh = await settled(model, tab, high)
+        assert (await settled(model, tab, f"{high}.djf(.1)")).peak < fresh.peak / 2
+        assert (await settled(model, tab, high)).peak == pytest.approx(fresh.peak, rel=0.3)
+
+
+async def test_a_crossfade_trades_one_version_for_the_other(home):
+    async with model_and_tab(home) as (model, tab):
+        await model.call("set_code", code='setcps(1)\nfreq("400*4").s("sine")')
+        await sounding(model)
+        since = await tab.mark()
+        await model.call("set_code", code='setcps(1)\nfreq("1200*4").s("sine")', fade_bars=2)
+        heard = await tab.hear((await tab.mark() - since) / 44100 + 3, since)
+
+    windows = heard.samples[: len(heard.samples) // 4096 * 4096].reshape(-1, 4096)
+    spectra = np.abs(np.fft.rfft(windows * np.hanning(4096)))
+    old, new = (spectra[:, round(hz * 4096 / heard.rate)] for hz in (400, 1200))
+    old, new = old / old.max(), new / new.max()
+    both = (old > 0.3) & (new > 0.3)
+    assert 0.8 < both.sum() * 4096 / heard.rate < 1.6
+    assert new[0] < 0.01 and old[-1] < 0.01
