@@ -6,6 +6,7 @@ from pathlib import Path
 
 import trio
 
+from backline.daemon.settings import Settings
 from tests.support.home import is_alive
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -35,3 +36,13 @@ process.run("detached")"""
         assert is_alive(pid)
         await model.call("stop")
         assert not is_alive(pid)
+
+
+def test_every_setting_is_documented():
+    keys = {f"{section}.{key}" for section, values in Settings().model_dump().items() for key in values}
+    assert keys - set(re.findall(r"`(\w+\.\w+)`", (DOCS / "settings.md").read_text())) == set()
+
+
+async def test_every_command_is_documented(home):
+    offered = re.findall(r"^  (\w+) ", (await home.cli("--help")).stdout.partition("Commands:")[2], re.M)
+    assert set(offered) == set(re.findall(r"^\| `backline (\w+)", (DOCS / "commands.md").read_text(), re.M))

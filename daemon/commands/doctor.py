@@ -1,0 +1,42 @@
+"""Checking the set-up."""
+
+import json
+import shutil
+import textwrap
+
+import click
+
+COLOURS = {"works": "green", "absent": "yellow", "broken": "red"}
+MARGIN = " " * 23
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each part, one a line.")
+def doctor(as_json: bool) -> None:
+    """Show what works, and how to fix the rest.
+
+    \b
+    works   it is there, and answers
+    absent  it is optional and not there, which costs only its own tools
+    broken  it is needed or set up, and fails; the exit code is then 1
+
+    It starts the daemon, but opens no window and makes no sound. `backline demo` tries the sound.
+    """
+    from backline.daemon.doctor import examine
+
+    states = []
+    width = max(shutil.get_terminal_size((110, 0)).columns - len(MARGIN), 40)
+    for part, finding in examine():
+        states.append(finding.state)
+        if as_json:
+            click.echo(json.dumps({"part": part, **vars(finding)}, ensure_ascii=False))
+            continue
+        lines = textwrap.wrap(finding.detail, width, break_long_words=False, break_on_hyphens=False)
+        if finding.fix:
+            lines.append(click.style(f"$ {finding.fix}", bold=True))
+        state = click.style(f"{finding.state:<8}", fg=COLOURS[finding.state])
+        click.echo(f"{part:<15}{state}" + f"\n{MARGIN}".join(lines))
+    raise SystemExit(int("broken" in states))
+
+
+commands = [doctor]

@@ -1,0 +1,241 @@
+"""What works on this machine, and how to fix the rest. No check opens a window or makes a sound."""
+
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from backline.actors.page.browser import find_chromium
+from backline.actors.page.desktop import desktop_environment
+from backline.actors.runtime.messages import Refusal
+from backline.actors.sclang.install import is_installed
+from backline.actors.sclang.process import find_sclang, ide_is_running
+from backline.actors.speech import piper
+
+from . import VERSION, paths
+from .commands.connect import CLIENTS, client_file, read_client
+from .connection import Unreachable
+from .remote import Remote
+from .service import service_for
+from .settings import Settings, load_settings, settings_path
+
+LEAST_FREE_MB = 200
+PROGRAM_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    # Absent is optional and not there. Broken is needed or asked for, and does not work.
+    state: Literal["works", "absent", "broken"]
+    detail: str
+    fix: str | None = None
+
+
+def install(debian: str, homebrew: str) -> str:
+    return f"brew install {homebrew}" if sys.platform == "darwin" else f"sudo apt install {debian}"
+
+
+def edit(path: Path) -> str:
+    return f"{os.environ.get('EDITOR') or 'nano'} {shlex.quote(str(path))}"
+
+
+def try_program(program: str, option: str, fix: str) -> Finding:
+    """Being on the PATH is not enough: a program may lack a library."""
+    done = subprocess.run(
+        [program, option],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=PROGRAM_SECONDS,
+    )
+    if done.returncode:
+        return Finding("broken", f"{program} does not run: {done.stderr.strip()[-300:]}", fix)
+    return Finding("works", done.stdout.splitlines()[0].split(" (")[0] if done.stdout else program)
+
+
+def check_daemon(_: Settings) -> Finding:
+    try:
+        status = Remote.started().call("daemon_status")
+    except TimeoutError:
+        return Finding("broken", "It does not answer.", "backline quit")
+    if status["version"] != VERSION:
+        return Finding("broken", f"It is version {status['version']}, not {VERSION}.", "backline restart")
+    for actor in status["actors"]:
+        if actor["state"] == "failed":
+            fix = f"backline restart {shlex.quote(actor['name'])}"
+            return Finding("broken", f"{actor['name']} has failed: {actor['last_error']}", fix)
+    return Finding("works", f"version {VERSION}, pid {status['pid']}")
+
+
+def check_disk(_: Settings) -> Finding:
+    data = paths.private_folder(paths.folder("data"))
+    free = shutil.disk_usage(data).free // 10**6
+    if free < LEAST_FREE_MB:
+        fix = f"rm -r {shlex.quote(paths.folder('cache'))}"
+        return Finding("broken", f"Only {free} MB is free for {data}. The cache can be fetched again.", fix)
+    return Finding("works", f"{free / 1000:.1f} GB free for {data}")
+
+
+def check_page(settings: Settings) -> Finding:
+    page, get_chromium = settings.page, install("chromium", "google-chrome")
+    if not resources.files("backline.web").joinpath("dist/page.js").is_file():
+        return Finding("broken", "The page has not been built in this checkout.", "scripts/start")
+    if page.browser == "none":
+        return Finding("works", 'browser = "none": open the address that `backline call start` gives')
+    if page.browser == "auto" and desktop_environment() is None:
+        detail = 'There is no desktop for a window. Log in to one, or set browser = "headless" under [page].'
+        return Finding("broken", detail, edit(settings_path()))
+    if chromium := find_chromium(page):
+        return try_program(chromium, "--version", get_chromium)
+    if page.browser_path:
+        return Finding(
+            "broken", f"browser_path names no usable program: {page.browser_path}", edit(settings_path())
+        )
+    if page.browser == "auto" and shutil.which("open" if sys.platform == "darwin" else "xdg-open"):
+        return Finding("works", "in your default browser, which needs a click before it sounds", get_chromium)
+    return Finding("broken", "No Chromium or Chrome was found.", get_chromium)
+
+
+def check_samples(settings: Settings) -> Finding:
+    if unreadable := Remote.started().call("get_available_sounds").get("unreadable_folders"):
+        return Finding("broken", f"Cannot read {', '.join(unreadable)}", edit(settings_path()))
+    packs = "download when first played" if settings.samples.download else "are not downloaded"
+    return Finding("works", f"synths and a drum kit are built in; packs {packs}")
+
+
+def check_supercollider(settings: Settings) -> Finding:
+    chosen, get_it = settings.supercollider, install("supercollider", "supercollider")
+    if chosen.mode != "managed" and not is_installed() and (chosen.mode == "attach" or ide_is_running()):
+        return Finding("absent", "The IDE has no bridge to Backline.", "backline sc install")
+    try:
+        found = try_program(find_sclang(chosen.sclang), "-v", get_it)
+    except Refusal as refusal:
+        if chosen.sclang:
+            return Finding("broken", str(refusal), edit(settings_path()))
+        return Finding("absent", "SuperCollider was not found.", get_it)
+    if found.state == "works":
+        return Finding("works", f"{found.detail}; `backline call sc_boot_server` tries its audio")
+    return found
+
+
+def check_midi(_: Settings) -> Finding:
+    found = Remote.started().call("get_midi_instruments")
+    troubled = [each for each in found["instruments"] if each.get("problem")]
+    if troubled or found["file"] in found.get("problem", ""):
+        detail = f"{troubled[0]['id']}: {troubled[0]['problem']}" if troubled else found["problem"]
+        return Finding("broken", detail, edit(Path(found["file"])))
+    if not found["systems"]:
+        return Finding(
+            "absent", found["problem"], "sudo modprobe snd-seq" if sys.platform == "linux" else None
+        )
+    if unplugged := [each["id"] for each in found["instruments"] if each["state"] == "unplugged"]:
+        return Finding("absent", f"Not plugged in: {', '.join(unplugged)}.")
+    if ports := list(dict.fromkeys(found["ports"]["outputs"] + found["ports"]["inputs"])):
+        return Finding("works", ", ".join(ports))
+    return Finding("absent", "No port is there. Plug in an instrument.")
+
+
+def is_listening(url: str) -> bool:
+    parts = urlsplit(url)
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    with suppress(OSError), socket.create_connection((parts.hostname, port), timeout=3):
+        return True
+    return False
+
+
+def check_library(settings: Settings) -> Finding:
+    # Asking the library would leave its worker looking for Lexicon, also for someone who has none.
+    if settings.library.source == "lexicon" and not is_listening(settings.lexicon.base_url):
+        detail = (
+            "Lexicon does not answer. Open it and switch on its Local API, or set source under [library]."
+        )
+        return Finding("absent", detail)
+    answer, chosen = Remote.started().attempt("library_info", {}), settings.library.source
+    if not answer.failed:
+        return Finding("works", f"{answer.data['total']:,} tracks in {chosen}")
+    if chosen == "lexicon":
+        return Finding("absent", answer.data["error"])
+    return Finding("broken", answer.data["error"], edit(settings_path()))
+
+
+def check_speech(settings: Settings) -> Finding:
+    engine = settings.speech.engine
+    if engine in ("auto", "piper") and piper.is_installed():
+        return Finding("works", "Piper, whose voice is downloaded when it is first needed")
+    if engine == "piper":
+        fix = f"uv pip install --python {shlex.quote(sys.executable)} piper-tts huggingface-hub"
+        return Finding("broken", 'engine = "piper" needs the extra [voice].', fix)
+    program = engine if engine != "auto" else "say" if sys.platform == "darwin" else "espeak-ng"
+    fix = edit(settings_path()) if program == "say" else install("espeak-ng", "espeak-ng")
+    if not shutil.which(program):
+        return Finding("absent" if engine == "auto" else "broken", f"{program} is not installed.", fix)
+    return Finding("works", "say") if program == "say" else try_program(program, "--version", fix)
+
+
+def check_clients(_: Settings) -> Finding:
+    connected = []
+    for client, title in CLIENTS.items():
+        with suppress(Refusal):  # a file with comments may well be right for its client
+            if isinstance(entry := read_client(client_file(client))["mcpServers"].get("backline"), dict):
+                if not shutil.which(command := str(entry.get("command"))):
+                    return Finding(
+                        "broken", f"{title} starts {command}, which is gone.", f"backline connect {client}"
+                    )
+                connected.append(title)
+    if connected:
+        return Finding("works", ", ".join(connected))
+    return Finding("absent", f"None of {', '.join(CLIENTS)} is connected.", "backline connect claude-code")
+
+
+def check_service(_: Settings) -> Finding:
+    service, fix = service_for(), "backline service install"
+    if not service.is_installed():
+        return Finding("absent", "Without one, a client starts the daemon.", fix)
+    if not service.runs_this_program():
+        return Finding("broken", "It runs another copy of Backline.", fix)
+    return (
+        Finding("works", service.name) if service.is_active() else Finding("broken", "It is not active.", fix)
+    )
+
+
+CHECKS: dict[str, Callable[[Settings], Finding]] = {
+    "daemon": check_daemon,
+    "disk": check_disk,
+    "page": check_page,
+    "samples": check_samples,
+    "supercollider": check_supercollider,
+    "midi": check_midi,
+    "library": check_library,
+    "speech": check_speech,
+    "clients": check_clients,
+    "service": check_service,
+}
+
+
+def examine() -> Iterator[tuple[str, Finding]]:
+    try:
+        settings = load_settings()
+    except Refusal as typo:
+        yield "settings", Finding("broken", f"{typo} All else depends on this.", edit(settings_path()))
+        return
+    yield "settings", Finding("works", str(settings_path()) if settings_path().exists() else "the defaults")
+
+    def run(part: str) -> tuple[str, Finding]:
+        try:
+            return part, CHECKS[part](settings)
+        except (Refusal, Unreachable, OSError, subprocess.TimeoutExpired) as error:
+            return part, Finding("broken", str(error), "backline logs --level warning --since 10m")
+
+    with ThreadPoolExecutor(len(CHECKS)) as pool:
+        yield from pool.map(run, CHECKS)
