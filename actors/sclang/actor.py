@@ -266,7 +266,7 @@ class Sclang(Actor):
         return None
 
     async def _silence_on_arrival(self, done: trio.Event) -> None:
-        if session := await self._hosts.ide.arrival(60):
+        if session := await self._hosts.ide.arrival(60, unless_gone=True):
             await Silencing(self.context, session, self._captures).wait()
         done.set()
 

@@ -55,23 +55,27 @@ class Ide(Host):
         details = await self.instructions()
         return Refusal(f"{reason} Ask the person to evaluate this line in it: {details['line']}", **details)
 
-    async def arrival(self, seconds: float) -> Session | None:
+    async def arrival(self, seconds: float, unless_gone: bool = False) -> Session | None:
+        """With `unless_gone` the wait ends early if the process that should be back has quit."""
         deadline = time.monotonic() + seconds
         while not self.open_session and time.monotonic() < deadline:
-            await trio.sleep(0.005)
-            if self._expected and not process.is_alive(self._expected):
-                self._expected = None
+            if unless_gone and not self.is_there:
                 break
+            await trio.sleep(0.005)
         return self.open_session
 
     async def connect(self) -> Session:
-        if not await self.arrival(ARRIVAL_SECONDS) and self._expected and install.is_installed():
+        if (
+            not await self.arrival(ARRIVAL_SECONDS, unless_gone=True)
+            and self.is_there
+            and install.is_installed()
+        ):
             if self.session and self.session.said_bye:
                 await self._check_library(self.session, "Fix it, then recompile in the IDE (Ctrl+Shift+L).")
-            await self.arrival(RETURN_SECONDS)
+            await self.arrival(RETURN_SECONDS, unless_gone=True)
         if session := self.open_session:
             return session
-        if not self._expected:
+        if not self.is_there:
             raise Lost("The IDE's sclang has quit.", may_have_run=False)
         self._expected = None
         raise await self.not_attached("The IDE's sclang has not attached again.")
@@ -108,7 +112,7 @@ class Ide(Host):
         super().hear(session, kind, content)
 
     def arrived(self, session: Session) -> None:
-        self._expected = None
+        self._expected = session.pid
         if session.greeting["restored"]:
             self.adopt(session)
         # An IDE that the person has merely opened is left alone until the first call.
@@ -120,8 +124,6 @@ class Ide(Host):
         self._is_in_use = True
 
     def departed(self, session: Session) -> None:
-        if self.session is session:
-            self._expected = session.pid
         if self._is_in_use and self.resume_asked is None:
             self.cause = f"The IDE's sclang {'recompiled' if session.said_bye else 'crashed'}."
         if session.said_bye:

@@ -41,9 +41,9 @@ def wire(rig: Rig) -> None:
 
     rig.supervisor.add("osc", osc)
     ref = rig.supervisor.add("sclang", sclang)
-    # Waking only opens the port that an IDE connects to, unless something was playing.
-    was_in_use = any(rig.store.recall(sc.MEMORY_KEY.format(kind=kind)) for kind in sc.HOSTS)
-    if (rig.resuming and was_in_use) or (settings.mode != "managed" and is_installed()):
+    # Waking opens the port that an IDE connects to, and resumes or forgets what the last daemon played.
+    was_in_use = any(rig.store.recall(sc.MEMORY_KEY.format(kind=kind), [None])[0] for kind in sc.HOSTS)
+    if was_in_use or (settings.mode != "managed" and is_installed()):
         ref.wake()
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 
@@ -92,6 +93,19 @@ async def test_code_is_given_to_the_next_sclang_only_if_it_had_not_begun(home, t
         code = f'File.use("{tmp_path}/ran", "a", _.write("x")); ("kill -9" + thisProcess.pid).systemCmd'
         await sc.refused("sc_eval", code=code)
         assert await sc.run("1+1") == "2" and (tmp_path / "ran").read_text() == "x"
+
+
+async def test_what_played_long_ago_is_not_resumed_by_a_later_restart(home):
+    async def is_running():
+        return (await home.actor("sclang"))["state"] == "running"
+
+    await home.cli("call", "sc_eval", json.dumps({"code": r"Tdef(\t, { loop { 1.wait } }).play"}))
+    await home.kill_daemon()
+    os.utime(home.path / "run" / "pulse", (0, 0))
+    await until(is_running)
+    await home.cli("restart")
+    async with supercollider(home) as sc:
+        assert await sc.value(r"[Tdef(\t).source.notNil, Tdef(\t).isPlaying]") == [True, False]
 
 
 async def test_a_keep_block_that_ends_sclang_is_forgotten(home, tmp_path):
