@@ -105,6 +105,8 @@ class Programme:
 
     def _meaning(self, change: Change, changed: Changed) -> Coming:
         """What somebody's change is to the show: a new piece, or an edit of the waiting or playing one."""
+        if change.origin == "show" and self.state.queue:  # sent before this actor restarted
+            return self.state.queue[0].coming()
         whole = isinstance(change.what, NewCode | Restore)
         title = change.label if whole and change.origin != "hand" else None
         if isinstance(change.what, Restore):

@@ -17,7 +17,7 @@ from backline.actors.transport.messages import GetClock
 
 from .messages import Piece
 from .programme import Programme
-from .state import Coming, Queued
+from .state import Queued
 
 MOST_QUEUED = 100
 MOST_QUEUED_CHARACTERS = 2_000_000
@@ -110,9 +110,7 @@ class Queue:
         piece = queued.piece
         change = Change(NewCode(piece.code), "show", "show", epoch, timing, piece.title)
         try:
-            changed = await self._programme.play(
-                change, Coming(title=piece.title, bars=piece.bars, queued=queued.id)
-            )
+            changed = await self._programme.play(change, queued.coming())
         except Refusal as refusal:
             self._failed(queued, str(refusal))
             return

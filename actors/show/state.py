@@ -16,12 +16,6 @@ class Played(BaseModel):
     time: float
 
 
-class Queued(BaseModel):
-    id: int
-    piece: Piece
-    announced: bool = False
-
-
 class Coming(BaseModel):
     """A version that is accepted and not heard yet. With no title it is an edit of the piece that plays."""
 
@@ -29,6 +23,15 @@ class Coming(BaseModel):
     bars: int  # how long it is left alone before the queue goes on
     bar: float = 0
     queued: int | None = None
+
+
+class Queued(BaseModel):
+    id: int
+    piece: Piece
+    announced: bool = False
+
+    def coming(self) -> Coming:
+        return Coming(title=self.piece.title, bars=self.piece.bars, queued=self.id)
 
 
 class ShowState(BaseModel):

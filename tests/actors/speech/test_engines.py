@@ -2,9 +2,10 @@
 
 import os
 import shutil
-import socket
 import tempfile
+import threading
 import wave
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -107,14 +108,19 @@ async def test_a_player_that_fails_gives_way_and_stop_ends_one_that_plays(home, 
 
 
 async def test_piper_gives_way_when_its_voice_cannot_be_downloaded(home, speaker):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        home.env["HF_ENDPOINT"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
+    class NoHub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), NoHub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        home.env["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.server_port}"
         home.configure(speech={"engine": "auto"}, samples={"download": True})
         async with home.model() as model:
             reply = await model.call("dj_speak", text="Hello", wait=True)
             assert (reply["status"], reply["engine"]) == ("spoken", "espeak-ng")
             assert "Piper" in reply["note"]
+        hub.shutdown()
 
 
 async def test_piper_speaks(home, speaker):
