@@ -3,46 +3,22 @@ import "./style.css";
 import "./announcer";
 import "./capture";
 import { render } from "preact";
-import { greet, stop } from "./actions";
+import { greet } from "./actions";
 import { warmUp } from "./checker";
 import { openStage, stage } from "./conductor";
-import { playText, view } from "./editor/editor";
+import { onKey } from "./keys";
 import { connect, notify } from "./link";
+import { locked } from "./lock";
 import { token } from "./secrets";
 import { playback } from "./state";
-import { Banners } from "./views/banners";
-import { RequestField } from "./views/request-field";
-import { Transport } from "./views/transport";
-
-function onKey(event: KeyboardEvent): void {
-  if (!(event.ctrlKey || event.metaKey) || !["Enter", "."].includes(event.key)) return;
-  event.preventDefault();
-  event.stopPropagation();
-  if (event.key === ".") stop();
-  else playText(event.shiftKey ? "bar" : "now");
-}
-
-function Page() {
-  return (
-    <>
-      <Transport />
-      <main ref={(element) => element?.append(view.dom)} />
-      <Banners />
-      <footer>
-        <RequestField id="request" placeholder="Ask for something: more cowbell" />
-        <a href="/source.zip">Source</a>
-        <a href="/notices.txt" target="_blank" rel="noreferrer">
-          AGPL-3.0 and notices
-        </a>
-      </footer>
-    </>
-  );
-}
+import { Page } from "./views/page";
 
 if (token) {
   openStage();
   warmUp();
   addEventListener("keydown", onKey, true);
+  // The browser's own menu would offer guests Back and Reload.
+  addEventListener("contextmenu", (event) => locked.value && event.preventDefault());
   for (const gesture of ["click", "keydown"]) {
     addEventListener(gesture, () => playback.value.audio === "locked" && stage.tell("unlock"), true);
   }
@@ -50,4 +26,4 @@ if (token) {
   addEventListener("pagehide", () => notify("bye"));
 }
 connect(greet);
-render(<Page />, document.body.appendChild(Object.assign(document.createElement("div"), { id: "page" })));
+render(<Page />, document.body.appendChild(document.createElement("div")));

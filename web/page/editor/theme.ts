@@ -4,16 +4,23 @@ import { tags } from "@lezer/highlight";
 
 const chrome = EditorView.theme(
   {
-    "&": { height: "100%", color: "var(--text)", fontSize: "1.0625rem" },
+    "&": { height: "100%", color: "var(--text)", fontSize: "var(--code-size, 1.0625rem)" },
     "&.cm-focused": { outline: "none" },
     ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
-    ".cm-content": { padding: "1.25rem 0" },
+    ".cm-content": { padding: "1rem 0" },
     ".cm-gutters": { background: "transparent", border: "none", color: "var(--faint)", padding: "0 0.5rem" },
-    ".cm-cursor": { borderLeft: "2px solid var(--accent)" },
+    ".cm-cursor": { borderLeft: "0.12em solid var(--accent)" },
     ".cm-activeLine": { background: "#ffffff06" },
     ".cm-selectionBackground, &.cm-focused .cm-selectionBackground": { background: "#7fd1c733 !important" },
     ".cm-placeholder": { color: "var(--faint)" },
-    ".lit": { background: "#7fd1c72e", boxShadow: "0 0 0 1px var(--accent)", borderRadius: "2px" },
+    ".lit": {
+      background: "#7fd1c724",
+      boxShadow: "0 0.1em var(--accent)",
+      borderRadius: "0.15em 0.15em 0 0",
+    },
+    ".track-label, .track-label *": { color: "var(--hue)" },
+    ".unheard": { opacity: "0.45" },
+    ".cm-panels": { background: "var(--panel)", color: "var(--text)", borderColor: "var(--line)" },
     ".failed-line": { background: "#f0718726" },
     ".problem-line": { background: "#e8b5601a" },
     ".inline-slider": { width: "5rem", marginRight: "0.4em", verticalAlign: "middle" },

@@ -2,14 +2,25 @@
 import type { Problem } from "../../common/protocol";
 import { greet } from "../actions";
 import { stage } from "../conductor";
+import { heldBack } from "../gestures";
+import { notice } from "../notices";
 import { connection, failure, playback, taken } from "../state";
+import { point } from "./pointing";
 
 function Said({ problem }: { problem: Problem }) {
+  const { message, fix, line, track } = problem;
+  const ask = (event: MouseEvent) =>
+    point(event, { kind: "error", text: message, line: line ?? undefined, track: track ?? undefined });
   return (
-    <span>
-      {!!problem.line && <em>line {problem.line}</em>} {problem.message}{" "}
-      <span class="fix">{problem.fix}</span>
-    </span>
+    <>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the button after it does the same */}
+      <span onContextMenu={ask}>
+        {!!line && <em>line {line}</em>} {message} <span class="fix">{fix}</span>
+      </span>
+      <button type="button" class="quiet ask" onClick={ask} onContextMenu={ask}>
+        Ask
+      </button>
+    </>
   );
 }
 
@@ -47,6 +58,20 @@ export function Banners() {
           <b>{failure.value.title}</b>
           <Said problem={failure.value} />
           <button type="button" class="quiet" onClick={() => (failure.value = null)}>
+            Dismiss
+          </button>
+        </p>
+      )}
+      {heldBack.value && (
+        <p id="held-back" class="banner">
+          Your change plays once version {playback.value.waiting?.version} has taken over.
+        </p>
+      )}
+      {notice.value && (
+        <p id="notice" class={notice.value.bad ? "banner failure" : "banner"}>
+          <b>{notice.value.title}</b>
+          <span>{notice.value.text}</span>
+          <button type="button" class="quiet" onClick={() => (notice.value = null)}>
             Dismiss
           </button>
         </p>

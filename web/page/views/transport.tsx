@@ -3,7 +3,11 @@ import { useComputed } from "@preact/signals";
 import { stop } from "../actions";
 import { discardTyping, playText, unplayed } from "../editor/editor";
 import { callTool } from "../link";
+import { attempt } from "../notices";
 import { connection, displayed, head, playback, pulse } from "../state";
+import { closeBox, opens, withFields } from "./floating";
+import { Meter } from "./meter";
+import { Export, Record } from "./takes";
 
 const LINK_WORDS = {
   connecting: "Reconnecting",
@@ -12,6 +16,26 @@ const LINK_WORDS = {
   refused: "No access",
 };
 const QUIETEST_DB = -60;
+
+function TempoForm({ bpm }: { bpm: number }) {
+  const send = withFields(async ({ bpm, glide }) => {
+    const values = { bpm: Number(bpm), glide_bars: Number(glide) };
+    closeBox();
+    await attempt("Tempo not changed", "set_tempo", values);
+  });
+  return (
+    <form class="form" onSubmit={send}>
+      <h2>Tempo</h2>
+      <label>
+        BPM <input name="bpm" type="number" min={1} max={2000} step="any" defaultValue={bpm} required />
+      </label>
+      <label>
+        Glide, in bars <input name="glide" type="number" min={0} max={256} defaultValue={0} />
+      </label>
+      <button type="submit">Set tempo</button>
+    </form>
+  );
+}
 
 function Position() {
   const beats = useComputed(() => pulse.value.beats).value;
@@ -22,9 +46,9 @@ function Position() {
   const { waiting } = playback.value;
   return (
     <>
-      <div class="readout">
+      <button type="button" id="tempo" class="readout quiet" {...opens("Tempo", <TempoForm bpm={bpm} />)}>
         <b id="bpm">{beat === null ? "–" : bpm}</b>BPM
-      </div>
+      </button>
       <div class="readout">
         <b id="bar">{beat === null ? "–" : Math.floor(beat / beats)}</b>bar
       </div>
@@ -44,15 +68,10 @@ function Position() {
 
 function Level() {
   const volume = displayed<{ db: number }>("volume").value?.db ?? 0;
-  const meter = useComputed(() => {
-    const share = Math.max(1 - (20 * Math.log10(pulse.value.peak)) / QUIETEST_DB, 0);
-    return `transform: scaleX(${share.toFixed(2)}); background: var(${pulse.value.reduction < 0.9 ? "--warn" : "--accent"})`;
-  });
+  const limiting = useComputed(() => (pulse.value.reduction < 0.9 ? "level limiting" : "level"));
   return (
-    <label class="level">
-      <span class="meter">
-        <i style={meter} />
-      </span>
+    <label class={limiting}>
+      <Meter read={({ peak }) => peak} least={QUIETEST_DB} most={0} />
       <input
         type="range"
         aria-label="Master volume"
@@ -61,7 +80,7 @@ function Level() {
         value={volume}
         onInput={(event) => callTool("set_volume", { db: event.currentTarget.valueAsNumber })}
       />
-      <span>{volume} dB</span>
+      <span>{String(volume).replace("-", "−")} dB</span>
     </label>
   );
 }
@@ -87,15 +106,20 @@ export function Transport() {
       <div class="title">
         {!!head.value?.version && <span>v{head.value.version}</span>} {head.value?.label}
       </div>
-      {unplayed.value && (
-        <button type="button" id="discard" class="quiet" onClick={discardTyping}>
-          Discard typing
-        </button>
-      )}
+      <Record />
+      <Export />
       <Level />
       <div id="connection" class={connection.value}>
-        {LINK_WORDS[connection.value]}
+        <span>{LINK_WORDS[connection.value]}</span>
       </div>
     </header>
   );
+}
+
+export function Discard() {
+  return unplayed.value ? (
+    <button type="button" id="discard" onClick={discardTyping}>
+      Discard typing
+    </button>
+  ) : null;
 }
