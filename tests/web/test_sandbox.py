@@ -34,7 +34,8 @@ async def test_a_wrong_host_origin_or_token_is_refused(home):
         upgrade = {"connection": "upgrade", "upgrade": "websocket", "sec-websocket-version": "13"}
         upgrade |= {"sec-websocket-key": "a" * 22 + "==", "origin": origin}
         for wrong in ({"origin": "http://other.example"}, {"origin": "null"}, {"host": "rebound.example"}):
-            assert (await http.get(f"http://{link}", headers=upgrade | wrong)).status_code == 403
+            async with httpx.AsyncClient(trust_env=False) as once:
+                assert (await once.get(f"http://{link}", headers=upgrade | wrong)).status_code == 403
 
         async with open_websocket_url(
             f"ws://{link}/", extra_headers=[(b"origin", origin.encode())]
