@@ -174,7 +174,7 @@ class Dispatcher:
     @staticmethod
     def _checked(tool: Tool, arguments: Mapping[str, Any]) -> Json:
         try:
-            return dict(tool.arguments.model_validate(arguments))
+            return vars(tool.arguments.model_validate(arguments))
         except ValidationError as error:
             valid = list(tool.arguments.model_fields)
             raise Refusal(f"Bad arguments, so nothing was done. {explain(error)}", arguments=valid) from None

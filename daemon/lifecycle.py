@@ -48,13 +48,14 @@ def tell_systemd(state: str) -> None:
             notices.sendto(state.encode(), socket.MSG_DONTWAIT, abstract if address[0] == "@" else address)
 
 
-async def pulse() -> None:
+async def pulse(store: Store) -> None:
     """Runs on the loop, so that a blocked loop starves the watchdog."""
     watchdog_seconds = float(os.environ.get("WATCHDOG_USEC", "inf")) / 1e6
     while True:
         tell_systemd("WATCHDOG=1")
-        with suppress(OSError):  # a full disk costs only the resuming
+        with suppress(OSError, Refusal):  # a full disk costs only the resuming
             Path(paths.pulse_path()).touch()
+            await store.save()
         await trio.sleep(min(PULSE_SECONDS, watchdog_seconds / 3))
 
 
@@ -88,7 +89,7 @@ async def live(settings: Settings, listening: socket.socket, tell_ready: Callabl
             log.info("daemon started", pid=os.getpid(), version=VERSION, resuming=rig.resuming)
             tell_ready()
             tell_systemd("READY=1")
-            nursery.start_soon(pulse)
+            nursery.start_soon(pulse, store)
             async with trio.open_nursery() as admitting:
                 admitting.start_soon(serve_clients, rig, listening)
                 await rig.ending.wait()

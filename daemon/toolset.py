@@ -45,7 +45,7 @@ class Call:
         if self.client.id == self.rig.show_client and not getattr(self.rig.settings.show, f"allow_{power}"):
             raise Refusal(
                 "Refused while this client runs a show, because a show reads text from strangers. "
-                f"stop ends the show; the person can set allow_{power} = true under [show] in config.toml."
+                f"The person can end the show, or set allow_{power} = true under [show] in config.toml."
             )
 
     def output_path(self, given: str | None, default_name: str, overwrite: bool = False) -> Path:

@@ -54,14 +54,6 @@ def find_chromium(settings: PageSettings) -> str | None:
     return next((path for path in map(shutil.which, names) if path and not path.startswith("/snap/")), None)
 
 
-def outside_our_service() -> list[str]:
-    """systemd ends all that a service started when it restarts it, so a window gets a scope of its own."""
-    with suppress(OSError):
-        if "backline.service" in Path("/proc/self/cgroup").read_text():
-            return ["systemd-run", "--user", "--scope", "--quiet", "--collect", "--"]
-    return []
-
-
 class Browser:
     def __init__(
         self, context: Context, settings: PageSettings, store: Store, run: Path, cache: Path
@@ -95,10 +87,7 @@ class Browser:
             raise Refusal(
                 "No Chromium or Chrome was found. Install one, or check browser_path in config.toml."
             )
-        # Through a private file, since a command line is there for every user to read.
-        with replacing(self._launch_file, 0o600) as file:
-            file.write(f'<meta http-equiv="refresh" content="0; url={html.escape(url)}">'.encode())
-        address = self._launch_file.as_uri()
+        address = await trio.to_thread.run_sync(self._write_launch_file, url)
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to start otherwise
         command = [chromium or "", *FLAGS, *as_root, f"--user-data-dir={self._profile}"]
         if mode == "headless":
@@ -123,6 +112,17 @@ class Browser:
             signal_group(window.pid, signal.SIGKILL)
         return bool(headless or window)
 
+    def _write_launch_file(self, url: str) -> str:
+        """The token goes through a private file, since a command line is there for every user to read."""
+        redirect = f'<meta http-equiv="refresh" content="0; url={html.escape(url)}">'.encode()
+        try:
+            if not self._launch_file.exists() or self._launch_file.read_bytes() != redirect:
+                with replacing(self._launch_file, 0o600) as file:
+                    file.write(redirect)
+        except OSError as error:
+            raise Refusal(f"Could not write {self._launch_file}: {error.strerror}.") from None
+        return self._launch_file.as_uri()
+
     async def _open_window(self, command: list[str], ours: bool) -> None:
         """Not a guarded child: a visible window plays on when the daemon dies."""
         environment = await trio.to_thread.run_sync(desktop_environment)
@@ -132,7 +132,7 @@ class Browser:
             )
         try:
             process = await trio.lowlevel.open_process(
-                outside_our_service() + command,
+                command,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
+from pathlib import Path
 
 import trio
 from pydantic import BaseModel
@@ -41,7 +42,8 @@ from .standing import Standing
 from .tempo_text import beats_per_bar, with_tempo
 
 COUNT_PLAYED_SECONDS = 30
-MOST_REVIVALS = 3  # in a row, with no music between them
+MOST_REVIVALS = 8  # in a row, with no music between them
+FIRST_RETRY_SECONDS = 0.1
 
 
 class Taken(BaseModel):
@@ -60,6 +62,7 @@ class Piece(Actor):
         page: Ref,
         transport: Ref,
         outputs: Mapping[str, Ref],
+        wanted_file: Path,
         resuming: bool,
     ) -> None:
         super().__init__(context)
@@ -70,10 +73,12 @@ class Piece(Actor):
         self._checker = Checker(page, outputs)
         self._standing = Standing(context, self._history, store.recall("piece.head"))
         # Whether there should be music, which outlasts the page that plays it.
-        self._wanted: bool = resuming and store.recall("piece.wanted", False)
+        self._wanted = resuming and wanted_file.exists()
+        self._wanted_file = wanted_file
         self._arrival: PageJoined | None = None
         self._revivals = 0
         self._one_change = trio.Lock()
+        self._one_revival = trio.Lock()
         self._changing = trio.CancelScope()
 
     async def start(self) -> None:
@@ -81,6 +86,7 @@ class Piece(Actor):
         self.context.listen(PageJoined, self._page_joined)
         self.context.listen(PageAway, self._page_away)
         self.context.listen(Status, self._status)
+        self._want(self._wanted)
         await self._history.open()
         await self._save()
         self._page.tell(Reintroduce())
@@ -215,7 +221,7 @@ class Piece(Actor):
         if not self._standing.has_music and (clock := await self._transport.ask(GetClock())).tempo:
             order["join"] = {"segments": clock.tempo.segments, "take": clock.take}
         taken = Taken.model_validate(await self._page.ask(AskPage("take", order)))
-        self._wanted = self._standing.has_music
+        self._want(self._standing.has_music)
         await self._save()
         return taken
 
@@ -249,16 +255,23 @@ class Piece(Actor):
                 self.context.publish(display)
         with suppress(Refusal):  # with a full disk the music matters more than its resuming
             await self._store.remember("piece.head", self._standing.head)
-        with suppress(Refusal):
-            await self._store.remember("piece.wanted", self._wanted)
         return None
+
+    def _want(self, music: bool) -> None:
+        """A file tells the next daemon, because removing one is quick and works on a full disk too."""
+        self._wanted = music
+        with suppress(OSError):
+            if music:
+                self._wanted_file.touch()
+            else:
+                self._wanted_file.unlink()
 
     def _stopped(self, by_person: bool) -> None:
         if self._wanted:
             self.context.publish(MusicStopped(by_person))
             if by_person:
                 self.context.publish(News("stopped", "The person stopped the music."))
-        self._wanted = False
+        self._want(False)
         self.context.spawn(self._save)
 
     def _playback(self, playback: Playback) -> None:
@@ -280,7 +293,7 @@ class Piece(Actor):
         self._arrival = joined
         if joined.stopped:
             self._give_up(by_person=True)
-        self._wanted |= joined.playback.has_music
+        self._want(self._wanted or joined.playback.has_music)
         self.context.spawn(self._resume, self.context.supervisor.epoch)
 
     def _page_away(self, away: PageAway) -> None:
@@ -329,19 +342,19 @@ class Piece(Actor):
                 self._lose_music(f"The music could not resume: {refusal}")
 
     async def _revive(self) -> None:
-        if not self._wanted or self._standing.playback:
-            return
-        self._revivals += 1
-        reason = "The page was closed, so the music stopped."
-        try:
-            if self._revivals > MOST_REVIVALS:
-                reason = "The browser keeps crashing, so the music stopped."
-            elif await self._page.ask(Revive(), 2 * SETUP_SECONDS):
-                return
-        except Refusal as refusal:
-            reason = f"The page was lost, so the music stopped. {refusal}"
-        if self._wanted and not self._standing.playback:
-            self._lose_music(reason)
+        """A browser that will not start now may start soon, as when the disk was full for a moment."""
+        async with self._one_revival:
+            reason = "The browser keeps crashing, so the music stopped."
+            while self._wanted and not self._standing.playback:
+                self._revivals += 1
+                if self._revivals > MOST_REVIVALS:
+                    return self._lose_music(reason)
+                try:
+                    if not await self._page.ask(Revive(), 2 * SETUP_SECONDS) and self._wanted:
+                        return self._lose_music("The page was closed, so the music stopped.")
+                except Refusal as refusal:
+                    reason = f"The page was lost, so the music stopped. {refusal}"
+                    await trio.sleep(FIRST_RETRY_SECONDS * 2**self._revivals)
 
     def _lose_music(self, reason: str) -> None:
         self._revivals = 0

@@ -69,10 +69,14 @@ class Store:
     async def remember(self, key: str, value: Any) -> None:
         """`recall` has the value at once, even if the disk then refuses it."""
         self._memory[key] = json.dumps(value)
+        await self.save()
+
+    async def save(self) -> None:
+        """Writes what is remembered and not on disk, which includes whatever the disk refused earlier."""
         async with self._saving:
-            if (text := self._memory[key]) != self._on_disk.get(key):
-                await self.transact(lambda db: db.execute("REPLACE INTO memory VALUES (?, ?)", (key, text)))
-                self._on_disk[key] = text
+            if unsaved := self._memory.items() - self._on_disk.items():
+                await self.transact(lambda db: db.executemany("REPLACE INTO memory VALUES (?, ?)", unsaved))
+                self._on_disk.update(unsaved)
 
     def close(self) -> None:
         self._db.close()

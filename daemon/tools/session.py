@@ -54,7 +54,13 @@ def wire(rig: Rig) -> None:
 
         resuming = rig.resuming or context.ref.status.restarts > 0
         return Piece(
-            context, rig.store, supervisor.ref("page"), supervisor.ref("transport"), outputs(), resuming
+            context,
+            rig.store,
+            supervisor.ref("page"),
+            supervisor.ref("transport"),
+            outputs(),
+            rig.folder("run") / "playing",
+            resuming,
         )
 
     supervisor.add("transport", Transport)

@@ -70,6 +70,10 @@ async def test_a_headless_browser_comes_back_but_not_after_stop_or_quit(home):
         assert (await sounding(model))["bar"] > before["bar"] + 0.5  # the count went on
         await until(lambda: not any(is_alive(each.pid) for each in family))
 
+        await model.call("restart_device", name="page")
+        await model.news_of("resumed")
+        await sounding(model)
+
         second = (await home.actor("page"))["pid"]
         await home.kill_daemon()
         await until(lambda: not is_alive(second))
