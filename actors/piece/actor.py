@@ -348,10 +348,11 @@ class Piece(Actor):
             while self._wanted and not self._standing.playback:
                 self._revivals += 1
                 if self._revivals > MOST_REVIVALS:
-                    return self._lose_music(reason)
+                    self._lose_music(reason)
+                    return
                 try:
                     if not await self._page.ask(Revive(), 2 * SETUP_SECONDS) and self._wanted:
-                        return self._lose_music("The page was closed, so the music stopped.")
+                        self._lose_music("The page was closed, so the music stopped.")
                 except Refusal as refusal:
                     reason = f"The page was lost, so the music stopped. {refusal}"
                     await trio.sleep(FIRST_RETRY_SECONDS * 2**self._revivals)
