@@ -119,13 +119,9 @@ class Studio:
         self.jack = jack
         self.gear = []
 
-    async def device(self, name, keys=False):
-        script = Path(__file__).with_name("midi_device.py")
-        command = [sys.executable, "-P", script, name, *(["keys"] if keys else [])]
-        device = await Device(self, command, f"{name}:in").plug()
-        if keys:
-            await self.jack.wait_for(f"{name} keys:out")
-        return device
+    async def device(self, name, direction="in"):
+        script, port = Path(__file__).with_name("midi_device.py"), f"{name}:{direction}"
+        return await Device(self, [sys.executable, "-P", script, port], port).plug()
 
     async def fluidsynth(self):
         options = ["-a", "jack", "-m", "jack", "-r", str(RATE), "-R0", "-C0", "-g", "0.6"]

@@ -1,6 +1,6 @@
-"""A MIDI device on JACK, in a process of its own, since RtMidi does not survive a dead server.
+"""One port of a MIDI device on JACK, in a process of its own, since RtMidi does not survive a dead server.
 
-It prints what arrives at NAME:in, and sends from NAME:out the timed messages that it reads.
+NAME:in prints what arrives. NAME:out sends the timed messages that it reads.
 """
 
 import json
@@ -10,22 +10,18 @@ import time
 
 import rtmidi
 
-name = sys.argv[1]
-receiver = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, name)
-receiver.ignore_types(sysex=False, timing=False)
-receiver.set_callback(lambda event, _: os.write(1, f"{[time.monotonic(), event[0]]}\n".encode()))
-receiver.open_virtual_port("in")
-clients = [receiver]
-if "keys" in sys.argv[2:]:
-    sender = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, f"{name} keys")
-    sender.open_virtual_port("out")
-    clients.append(sender)
+name, direction = sys.argv[1].split(":")
+port = (rtmidi.MidiIn if direction == "in" else rtmidi.MidiOut)(rtmidi.API_UNIX_JACK, name)
+if direction == "in":
+    port.ignore_types(sysex=False, timing=False)
+    port.set_callback(lambda event, _: os.write(1, f"{[time.monotonic(), event[0]]}\n".encode()))
+port.open_virtual_port(direction)
 for line in sys.stdin:
     for at, message in json.loads(line):
         time.sleep(max(at - time.monotonic(), 0))
-        sender.send_message(message)
-receiver.cancel_callback()
-time.sleep(0.02)
-for client in clients:
-    client.delete()
+        port.send_message(message)
+if direction == "in":
+    port.cancel_callback()
+    time.sleep(0.02)
+port.delete()
 os._exit(0)

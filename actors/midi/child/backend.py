@@ -1,6 +1,7 @@
 """RtMidi, and what it does not tell: that a JACK server has died, or that a connection has dropped."""
 
 import ctypes
+import itertools
 import os
 import signal
 import sys
@@ -20,6 +21,8 @@ CLIENT_PREFIX = "Backline-"
 SETTLE_SECONDS = 0.05
 CONNECT_SECONDS = 2.0
 JACK_NO_START_SERVER = 1
+# What we output to is, to JACK, an input.
+JACK_PORT_FLAGS = {"outputs": 1, "inputs": 2}
 
 
 def client_name(role: str) -> str:
@@ -27,16 +30,23 @@ def client_name(role: str) -> str:
 
 
 class JackWatch:
-    """Ends this process the moment that the server goes. Nothing of RtMidi's is safe to call after that."""
+    """Ends this process the moment that the server goes. Nothing of RtMidi's is safe to call after that.
+
+    Its client is never activated, and is opened last. In libjack a process's second client can be left
+    waiting on the futex of one that has just closed, and if it is active it then stalls the whole graph.
+    """
 
     def __init__(self) -> None:
         # Looked up through RtMidi's own module, which brings its own copy of libjack.
         self._jack = jack = ctypes.CDLL(rtmidi._rtmidi.__file__)
         jack.jack_client_open.argtypes = [ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p]
         jack.jack_client_open.restype = jack.jack_port_by_name.restype = ctypes.c_void_p
+        jack.jack_get_ports.restype = ctypes.POINTER(ctypes.c_char_p)
         self._client = ctypes.c_void_p()
 
     def join(self) -> bool:
+        if self._client:
+            return True
         name = client_name("watch").encode()
         self._client = ctypes.c_void_p(self._jack.jack_client_open(name, JACK_NO_START_SERVER, None))
         if self._client:
@@ -47,6 +57,15 @@ class JackWatch:
     def is_connected(self, own_port: str) -> bool:
         port = ctypes.c_void_p(self._jack.jack_port_by_name(self._client, own_port.encode()))
         return bool(port and self._jack.jack_port_connected(port))
+
+    def ports(self, direction: str) -> list[str]:
+        flags = ctypes.c_ulong(JACK_PORT_FLAGS[direction])
+        found = self._jack.jack_get_ports(self._client, None, b"8 bit raw midi", flags)
+        if not found:
+            return []
+        names = [name.decode(errors="replace") for name in itertools.takewhile(bool, found)]
+        self._jack.jack_free(found)
+        return names
 
     def leave(self) -> None:
         if self._client:
@@ -64,12 +83,15 @@ def opened(kind: Any, api: str, name: str) -> Iterator[tuple[Any, Callable[[], b
     It is closed in good order if at all possible: a client that just vanishes stalls JACK's audio.
     """
     with ExitStack() as closing:
+        try:
+            port = kind(APIS[api], client_name("port"))
+        except rtmidi.SystemError:
+            raise Unplugged from None
         watch = JackWatch() if api == "jack" else None
         if watch:
             if not watch.join():
                 raise Unplugged
             closing.callback(watch.leave)
-        port = kind(APIS[api], client_name("port"))
         closing.callback(port.delete)
 
         def is_plugged() -> bool:

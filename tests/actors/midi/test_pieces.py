@@ -156,13 +156,13 @@ async def test_clock_goes_to_an_instrument_that_gets_no_notes(home, studio):
 
 
 async def test_the_music_follows_an_incoming_clock(home, studio):
-    leader = await studio.device("Leader", keys=True)
+    leader = await studio.device("Leader", "out")
     list_instruments(home.path, {"id": "leader", "port": "Leader", "clock": "follow"})
     async with home.model() as model:
         await model.call("set_code", code='setcpm(120/4)\ns("bd*4")')
-        await comes_to(home, "midi:Leader keys:out (input)", "running")
-        leader.play([(0, START), *((0.01 + tick / 36, TICK) for tick in range(36 * 60))], time.monotonic())
-        await state_when(model, lambda state: abs(state["bpm"] - 90) < 1)
+        await comes_to(home, "midi:Leader:out (input)", "running")
+        leader.play([(0, START), *((0.01 + tick / 36, TICK) for tick in range(36 * 70))], time.monotonic())
+        await state_when(model, lambda state: abs(state["bpm"] - 90) < 1, within=60)
         leader.unplug()
         await state_when(model, lambda state: state["bpm"] == 120)
 
@@ -188,7 +188,7 @@ async def test_a_piece_survives_its_browser_and_its_daemon(home, studio):
 
 
 async def test_what_is_captured_during_a_piece_plays_back_the_same(home, studio):
-    keys = await studio.device("Piano", keys=True)
+    keys, box = await studio.device("Piano", "out"), await studio.device("Box")
     async with home.model() as model:
         await model.call("set_code", code='setcps(.5)\ns("bd*4")')
         await state_when(model, lambda state: state["bar"])
@@ -200,8 +200,8 @@ async def test_what_is_captured_during_a_piece_plays_back_the_same(home, studio)
         await state_when(model, lambda state: state["bar"] > bars[0])
         mini = (await model.call("capture_midi", port="Piano", bars=1, steps_per_bar=2))["mini"]
         assert mini == "c#4 bb4"
-        await model.call("set_code", code=f"""note("{mini}").fast(2).midi('Piano')""")
-        await until(lambda: set(keys.notes) == {61, 70})
+        await model.call("set_code", code=f"""note("{mini}").fast(2).midi('Box')""")
+        await until(lambda: set(box.notes) == {61, 70})
 
 
 async def test_the_rig_view_hears_only_of_changes(nursery, tmp_path, autojump_clock):

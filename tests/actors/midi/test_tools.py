@@ -5,6 +5,7 @@ import signal
 import time
 
 import psutil
+import pytest
 import trio
 
 from tests.support.home import until
@@ -178,8 +179,12 @@ async def test_a_switched_off_instrument_stays_off(home, studio):
         await box.gets(is_note_on, times=2)
 
 
-async def test_discovery_leaks_nothing(home, studio):
-    await studio.device("Box", keys=True)
+@pytest.mark.parametrize("jack_runs", [True, False])
+async def test_discovery_leaks_nothing(home, studio, jack_runs):
+    await studio.device("Box")
+    await studio.device("Keys", "out")
+    if not jack_runs:
+        home.env["JACK_DEFAULT_SERVER"] += "-absent"
     async with home.model() as model:
 
         async def rounds(count):
@@ -187,7 +192,7 @@ async def test_discovery_leaks_nothing(home, studio):
                 ports = (await model.call("get_midi_instruments"))["ports"]
             return ports
 
-        assert await rounds(5) == {"outputs": ["Box:in"], "inputs": ["Box keys:out"]}
+        assert await rounds(5) == {"outputs": ["Box:in"] * jack_runs, "inputs": ["Keys:out"] * jack_runs}
         processes = [
             psutil.Process((await home.status())["pid"]),
             psutil.Process((await home.actor("midi"))["pid"]),
@@ -202,15 +207,15 @@ async def test_discovery_leaks_nothing(home, studio):
 
 
 async def test_capture_gives_what_was_played(home, studio):
-    keys = await studio.device("Piano", keys=True)
+    keys = await studio.device("Piano", "out")
     # At 30 BPM and four steps to the bar a step lasts two seconds, so the machine's load cannot move a note.
     played = [(0, [0x90, 60, 80]), (0, [0x90, 64, 80]), (0.1, [0x90, 60, 0]), (0.1, [0x80, 64, 0])]
     played += [(2, [0x91, 67, 99]), (2, [0xB0, 1, 5])]
     async with home.model() as model:
-        assert (await model.refused("capture_midi", port="Organ"))["valid"] == ["Piano keys:out"]
+        assert (await model.refused("capture_midi", port="Organ"))["valid"] == ["Piano:out"]
 
         async def play():
-            await comes_to(home, "midi:Piano keys:out (input)", "running")
+            await comes_to(home, "midi:Piano:out (input)", "running")
             keys.play(played, time.monotonic())
 
         async with trio.open_nursery() as nursery:
@@ -227,7 +232,7 @@ async def test_capture_gives_what_was_played(home, studio):
             "channel": 2,
         }
         assert reply["controls"] == {"1": 5}
-        assert await home.actor("midi:Piano keys:out (input)") is None
+        assert await home.actor("midi:Piano:out (input)") is None
 
 
 async def test_a_model_goes_from_the_manual_to_the_wire(home, studio):
