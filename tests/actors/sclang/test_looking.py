@@ -5,6 +5,7 @@ import os
 import trio
 from PIL import Image
 
+from backline.actors.runtime.lines import Lines
 from tests.support.supercollider import supercollider
 
 WINDOW = 'Window("{}", Rect(0, 0, 200, 100), border: false).background_(Color.{}).front'
@@ -35,7 +36,8 @@ async def test_the_whole_screen(home):
     os.close(writing)
     try:
         async with trio.lowlevel.FdStream(reading) as stream:
-            home.env["DISPLAY"] = f":{int(await stream.receive_some())}"
+            # Xvfb writes the line's end apart, and dies if the pipe has been closed by then.
+            home.env["DISPLAY"] = f":{int(await anext(Lines(stream, 20)))}"
         async with supercollider(home) as sc:
             assert picture(await sc.call("sc_screenshot", window="screen")).size == (320, 240)
     finally:
