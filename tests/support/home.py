@@ -18,7 +18,7 @@ BIN = Path(sys.executable).parent
 SAFE_SETTINGS = {
     "page": {"browser": "headless", "port": 0},
     "samples": {"download": False},
-    "supercollider": {"mode": "managed"},
+    "supercollider": {"mode": "managed", "superdirt_port": 1},
     "lexicon": {"base_url": "http://127.0.0.1:1"},
 }
 
