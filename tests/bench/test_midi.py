@@ -18,6 +18,7 @@ import pytest
 import trio
 from trio_websocket import open_websocket_url
 
+from backline.actors.runtime.lines import Lines
 from tests.bench.report import report, spread
 from tests.support.library_data import random_library
 from tests.support.library_files import rekordbox_text
@@ -122,7 +123,8 @@ async def plain_browser(url, profile):
 
     try:
         async with trio.lowlevel.FdStream(reading) as stream:
-            env = os.environ | {"DISPLAY": f":{int(await stream.receive_some())}"}
+            # The whole line: Xvfb writes its end apart, and dies if the pipe has closed by then.
+            env = os.environ | {"DISPLAY": f":{int(await anext(Lines(stream, 10)))}"}
         flags = [
             *FLAGS,
             "--no-first-run",
