@@ -8,6 +8,7 @@ from pathlib import Path
 import trio
 from pydantic_core import to_jsonable_python
 
+from backline.actors.page.messages import AskPage
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake
 from backline.actors.runtime.messages import Display, Json, News, Refusal
@@ -25,6 +26,7 @@ from .sources.tape import Tape
 from .wav import check_writable, seconds_in
 
 MOST_LISTENERS = 8
+OPENING_SECONDS = 45.0
 
 
 class Ear(Actor):
@@ -66,6 +68,9 @@ class Ear(Actor):
         self._show()
 
     async def close(self) -> None:
+        # First, or they would take the closing of their files for a break, and begin further ones.
+        for recording in self._recordings.values():
+            recording.scope.cancel()
         self.context.publish(Display("recording", None))
         for recording in list(self._recordings.values()):
             await recording.close()
@@ -90,6 +95,8 @@ class Ear(Actor):
             if other.source == source or message.path == other.path:
                 raise Refusal(f"{other.source} is being recorded to {other.path}. Stop that first.")
         await trio.to_thread.run_sync(check_writable, message.path)
+        if source == "page" and not message.bars:
+            await self._page.ask(AskPage("audio", opening=True), OPENING_SECONDS)
         recording = self._new_recording(source, message.path)
         await recording.begin(message.bars)
         self._run(recording)
@@ -143,10 +150,13 @@ class Ear(Actor):
 
     async def _see_through(self, recording: Recording) -> None:
         ends_unasked = recording.stopping.is_set()
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(stay_awake, self.context)
-            await recording.run(partial(self._went_on, recording))
-            nursery.cancel_scope.cancel()
+        with recording.scope:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(stay_awake, self.context)
+                await recording.run(partial(self._went_on, recording))
+                nursery.cancel_scope.cancel()
+        if recording.scope.cancel_called:
+            return  # it stays in the store, for the next run
         del self._recordings[recording.source]
         self._ended.pop(recording.source, None)
         self._ended[recording.source] = recording.summary

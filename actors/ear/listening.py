@@ -39,6 +39,7 @@ class Totals(BaseModel):
 class Count(BaseModel):
     name: str
     events: int
+    may_be_wet: bool
     output: str | None = None
 
 
@@ -85,7 +86,7 @@ def page_measures(report: Report) -> Json:
     frames = max(report.output.frames, 1)
     counts = {each.name: each for each in report.counts}
     levels = {each.name: each for each in report.tracks}
-    tracks = []
+    tracks, silent = [], []
     for name in counts | levels:
         count, level = counts.get(name), levels.get(name)
         track: Json = {"name": name[:80]} | ({"events": count.events} if count else {})
@@ -94,6 +95,8 @@ def page_measures(report: Report) -> Json:
             track["plays_on"] = {"sc": "supercollider"}.get(count.output, count.output)
         else:
             track |= {"rms_db": level and decibels(level.squares / (2 * frames)), "peak_db": peak_db}
+            if count and count.events and peak_db is None and not count.may_be_wet:
+                silent.append(track["name"])
         # A meter may be left over from the version before.
         if count or peak_db is not None or not counts:
             tracks.append(track)
@@ -103,9 +106,7 @@ def page_measures(report: Report) -> Json:
             "percent_of_time": round(100 * report.output.limited_frames / frames, 1),
         },
         "tracks": tracks[:MOST_TRACKS],
-        "silent_tracks": [
-            each["name"] for each in tracks if each.get("events") and each.get("peak_db", 0) is None
-        ][:MOST_TRACKS],
+        "silent_tracks": silent[:MOST_TRACKS],
     }
     if len(tracks) > MOST_TRACKS:
         measures["tracks_left_out"] = len(tracks) - MOST_TRACKS

@@ -34,6 +34,7 @@ class Recording:
         self.from_bar: float | None = None
         self.stopping = trio.Event()
         self.done = trio.Event()
+        self.scope = trio.CancelScope()
         self._new_tape = new_tape
         self._transport = transport
         self._tape: Tape | None = None
@@ -50,7 +51,7 @@ class Recording:
             "interrupted": " ".join(dict.fromkeys(self._breaks)),
         }
         return (
-            {"source": self.source, "path": self.path, "seconds": round(self._seconds, 3)}
+            {"source": self.source, "path": next(iter(self.paths), None), "seconds": round(self._seconds, 3)}
             | self._details
             | {"gaps": self._gaps}
             | {key: value for key, value in more.items() if value}
@@ -91,7 +92,8 @@ class Recording:
             self._details["sample_rate"] = taped.sample_rate
             if not tape.path.exists():
                 self.paths.remove(tape.path)
-                self._breaks.append(f"There is no file at {tape.path}: it was moved, or no sound came.")
+                why = "it was moved or deleted" if taped.seconds else "the recording ended before it began"
+                self._breaks.append(f"There is no file at {tape.path}: {why}.")
             if taped.interrupted:
                 self._breaks.append(taped.interrupted)
             if self.bars or not taped.interrupted or taped.seconds < SHORTEST_PART_SECONDS:

@@ -24,7 +24,7 @@ def wire(rig: Rig) -> None:
     def exporter(context: Context) -> Actor:
         from backline.actors.ear.export.actor import Exporter
 
-        return Exporter(context, rig.supervisor.ref("page"))
+        return Exporter(context, rig.store, rig.supervisor.ref("page"))
 
     rig.supervisor.add("export", exporter)
 

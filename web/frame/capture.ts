@@ -25,6 +25,7 @@ class Capture {
   /** The code of each version that was heard. */
   private heard = new Map<number, string>();
   private watch?: number;
+  private ended?: Promise<object>;
 
   constructor(
     private stage: Stage,
@@ -43,18 +44,24 @@ class Capture {
     this.watch = setInterval(() => this.watchTracks(), TRACK_WATCH_MILLISECONDS);
   }
 
-  async end(moment: Moment | null) {
-    const until = frameOf(this.stage, moment);
-    this.until = until;
-    this.output.endAt(until + LIMITER_DELAY_FRAMES);
-    for (const meter of this.meters.values()) meter.endAt(until);
+  /** A second call moves the end, as when a listener gives up. */
+  end(moment: Moment | null): Promise<object> {
+    this.until = frameOf(this.stage, moment);
+    this.output.endAt(this.until + LIMITER_DELAY_FRAMES);
+    for (const meter of this.meters.values()) meter.endAt(this.until);
+    this.ended ??= this.finish();
+    return this.ended;
+  }
+
+  private async finish(): Promise<object> {
     const output = await this.output.totals;
     clearInterval(this.watch);
     const tracks: (Totals & { name: string })[] = [];
     for (const [name, meter] of this.meters) tracks.push({ name, ...(await meter.totals) });
     this.stage.master.limiter.disconnect(this.output.node);
     for (const [tap, meter] of this.metered) tap.disconnect(meter.node);
-    return { until, output, tracks, heard: [...this.heard].map(([version, code]) => ({ version, code })) };
+    const heard = [...this.heard].map(([version, code]) => ({ version, code }));
+    return { until: this.until, output, tracks, heard };
   }
 
   private watchTracks(): void {

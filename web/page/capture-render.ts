@@ -18,6 +18,7 @@ const Step = v.object({
     v.object({
       failure: v.optional(Problem),
       problems: v.array(Problem),
+      tracks: names,
       stand_ins: names,
       in_page: names,
       outside: names,

@@ -35,8 +35,10 @@ async function countEvents(code: string, [from, until]: [number, number]) {
   const events = Map.groupBy(inside, ({ track }) => track);
   return trial.tracks
     .filter(({ muted }) => !muted)
-    .map(({ name }) => ({
+    .map(({ name, from, to }) => ({
       name,
+      // A meter hears only the dry sound, and such a track may be all reverb, delay or bus.
+      may_be_wet: /\bdry\b/.test(code.slice(from, to)),
       events: events.get(name)?.length ?? 0,
       output: trial.cues.find(({ track }) => track === name)?.output,
     }));

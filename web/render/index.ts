@@ -31,6 +31,7 @@ async function render(order: Order): Promise<void> {
   ]);
   await installScope();
   const piece = await Piece.evaluate(order.compiled);
+  findings.tracks = piece.tracks.map(({ name }) => name);
   if (order.format === "midi") await listNotes(order, piece, outbox, findings);
   else await new Performance(order, piece, master, outbox, findings).render(offline);
 }

@@ -20,6 +20,8 @@ export class Findings {
   /** Tracks with events that the page sounds, and with events that it sends elsewhere. */
   readonly inPage = new Set<string>();
   readonly outside = new Set<string>();
+  /** As the code has them. */
+  tracks: string[] = [];
   failure?: Problem;
   levels?: { peak: number; lowestGain: number };
   private problems = new Map<string, Problem>();
@@ -33,6 +35,7 @@ export class Findings {
     return {
       ...this.levels,
       failure: this.failure,
+      tracks: this.tracks,
       problems: [...this.problems.values()],
       stand_ins: [...this.standIns],
       in_page: [...this.inPage],

@@ -9,6 +9,7 @@ import trio
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
+from backline.actors.runtime.store import Store
 
 from ..jobs import worker
 from ..levels import decibels, reduction_db
@@ -17,15 +18,21 @@ from ..wav import Layout
 from .parts import Parts
 from .rendering import Rendering, Step
 
+DRAFTS_KEY = "export.drafts"
 MOST_PROBLEMS = 20
 MOST_EVENT_BYTES = 100 << 20
 
 
 class Exporter(Actor):
-    def __init__(self, context: Context, page: Ref) -> None:
+    def __init__(self, context: Context, store: Store, page: Ref) -> None:
         super().__init__(context)
+        self._store = store
         self._page = page
         self._running: dict[Export, trio.CancelScope] = {}
+
+    async def start(self) -> None:
+        if left_by_a_crash := self._store.recall(DRAFTS_KEY):
+            await trio.to_thread.run_sync(shutil.rmtree, left_by_a_crash, True)
 
     @handles_aside
     async def export(self, message: Export) -> Json:
@@ -49,8 +56,10 @@ class Exporter(Actor):
             scope.cancel()
 
     async def _export(self, export: Export) -> Json:
-        drafts = Path(tempfile.mkdtemp(dir=export.path.parent, prefix=".backline-"))
+        folder = export.path if export.path.is_dir() else export.path.parent
+        drafts = Path(tempfile.mkdtemp(dir=folder, prefix=".backline-"))
         try:
+            await self._store.remember(DRAFTS_KEY, str(drafts))
             if export.format == "code":
                 await trio.Path(drafts, "code").write_bytes(export.code.encode())
                 return {"paths": [(drafts / "code").replace(export.path)]}
@@ -92,8 +101,9 @@ class Exporter(Actor):
             path = next(iter(parts.paths.values())).replace(export.path)
             return {"paths": [path], **levels, "limiting_db": reduction_db(report.lowest_gain), **details}
         export.path.mkdir(exist_ok=True)
-        paths = [draft.replace(export.path / draft.name) for draft in parts.paths.values()]
-        return {"paths": paths, "tracks": list(parts.paths), **levels, **details}
+        tracks = [each for each in dict.fromkeys([*report.tracks, *parts.paths]) if each in parts.paths]
+        paths = [parts.paths[each].replace(export.path / parts.paths[each].name) for each in tracks]
+        return {"paths": paths, "tracks": tracks, **levels, **details}
 
     async def _midi(self, rendering: Rendering, drafts: Path) -> Json:
         export, events, draft = rendering.export, drafts / "events", drafts / "draft.mid"
@@ -105,9 +115,9 @@ class Exporter(Actor):
                 file.write(step.payload)
 
         async with worker(self.context, "export.midi_file") as writer:
-            await rendering.run(keep)
+            report = await rendering.run(keep)
             if not events.exists():
                 raise Refusal("Nothing was exported: there are no events in these bars.")
             job = {"events": str(events), "path": str(draft), "bars": export.bars, "cps": rendering.cps}
-            made = await writer.ask(job | {"beats_per_bar": export.beats_per_bar})
+            made = await writer.ask(job | {"beats_per_bar": export.beats_per_bar, "order": report.tracks})
         return {"paths": [draft.replace(export.path)]} | made

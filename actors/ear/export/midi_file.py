@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -118,7 +118,14 @@ class Score:
         return track
 
 
-def write_midi(events: Iterable[Event], path: Path, bars: int, cps: float, beats_per_bar: float) -> Json:
+def write_midi(
+    events: Iterable[Event],
+    path: Path,
+    bars: int,
+    cps: float,
+    beats_per_bar: float,
+    order: Sequence[str] = (),
+) -> Json:
     while 1e6 / (cps * beats_per_bar) > LONGEST_BEAT_MICROSECONDS:
         beats_per_bar *= 2
     score = Score(events, bars, TICKS_A_BEAT * beats_per_bar)
@@ -128,15 +135,16 @@ def write_midi(events: Iterable[Event], path: Path, bars: int, cps: float, beats
         count = min(round(beats_per_bar * split), 255)
         conductor.append(mido.MetaMessage("time_signature", numerator=count, denominator=4 * split))
     conductor.append(mido.MetaMessage("end_of_track", time=score.last_tick))
-    tracks = [conductor, *map(score.track, score.tracks)]
+    names = [name for name in dict.fromkeys([*order, *score.tracks]) if name in score.tracks]
+    tracks = [conductor, *map(score.track, names)]
     mido.MidiFile(ticks_per_beat=TICKS_A_BEAT, charset="utf-8", tracks=tracks).save(path)
     more = {"drum_keys": dict(score.other_keys), "notes_out_of_range": score.left_out}
-    return {"notes": score.notes, "tracks": list(score.tracks)} | {k: v for k, v in more.items() if v}
+    return {"notes": score.notes, "tracks": names} | {k: v for k, v in more.items() if v}
 
 
-def midi_export(events: str, path: str, bars: int, cps: float, beats_per_bar: float) -> Json:
+def midi_export(events: str, path: str, **settings: Any) -> Json:
     with open(events, "rb") as lines:
-        return write_midi(map(TypeAdapter(Event).validate_json, lines), Path(path), bars, cps, beats_per_bar)
+        return write_midi(map(TypeAdapter(Event).validate_json, lines), Path(path), **settings)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ class Checked(BaseModel):
 class Report(BaseModel):
     failure: Problem | None = None
     problems: list[Problem]
+    tracks: list[str]
     stand_ins: list[str]
     in_page: list[str]
     outside: list[str]

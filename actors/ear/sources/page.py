@@ -35,7 +35,7 @@ class Block(BaseModel, allow_inf_nan=False):
 
 
 class PageTape(Tape):
-    """With `metering` it is for listening: it also measures tracks, and does not open a page."""
+    """With `metering` it is for listening: it also measures tracks, and does not wait for a lost page."""
 
     def __init__(self, path: Path, context: Context, page: Ref, metering: bool) -> None:
         super().__init__(path)
@@ -54,8 +54,7 @@ class PageTape(Tape):
         self.report: Json | None = None
 
     async def open(self) -> None:
-        if not self._metering:
-            await self._page.ask(AskPage("audio", within=ANSWER_SECONDS, opening=True), 3 * ANSWER_SECONDS)
+        """A recording that waits for its page must not bring back a window that the person has closed."""
 
     async def begin(self, moment: Moment | None) -> None:
         self._cleanup.enter_context(self._context.supervisor.events.listening(PageSaid, self._hear))

@@ -34,7 +34,7 @@ async def test_a_mix_is_exact_and_its_stems_add_up_to_it(home):
         assert len(mix) == 16 * 48000 and (reply["seconds"], reply["limiting_db"]) == (16, 0)
         stems = await model.call("export_music", format="stems", bars=8)
         names = dict(zip(stems["tracks"], (Path(path).name for path in stems["paths"]), strict=True))
-        assert names == {"kick": "kick.wav", "bass": "bass.wav", "$0": "track0.wav"}
+        assert list(names.items()) == [("kick", "kick.wav"), ("bass", "bass.wav"), ("$0", "track0.wav")]
         assert stems["silent_tracks"] == ["mute"]
         residue = level_db(sum(soundfile.read(path)[0] for path in stems["paths"]) - mix) - level_db(mix)
         print(f"stems less mix: {residue:.1f} dB")

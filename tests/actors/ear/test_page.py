@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyloudnorm
 import pytest
 import soundfile
@@ -17,6 +18,7 @@ full: note("c4*4").s("sine")
 quiet: note("c4*4").s("sine").postgain(.1)
 mute: note("e4*2").s("sine").gain(0)
 missing: s("nosuchsound")
+wet: note("c5").dry(0).delay(.1).orbit(2)
 resting: note("g4").s("sine").mask("<0!999 1>")
 """
 
@@ -53,6 +55,7 @@ async def test_the_page_is_heard_track_by_track(home):
         assert tracks["full"]["events"] == 8 and tracks["resting"]["events"] == 0
         assert heard["silent_tracks"] == ["mute", "missing"] and heard.png_base64 is None
 
+        await model.call("stop")
         await model.call("set_code", code=TONE + ".postgain(20).clip(.95)", at="bar")
         heard = await model.call("listen", bars=1)
         over = heard["tracks"][0]["peak_db"] + 1
@@ -62,7 +65,7 @@ async def test_the_page_is_heard_track_by_track(home):
         assert not list((home.path / "cache" / "listening").iterdir())
 
 
-async def test_bars_are_recorded_exactly_and_a_stop_loses_nothing(home):
+async def test_bars_are_recorded_exactly_and_neither_a_stop_nor_a_full_disk_loses_any(home):
     async with home.model() as model:
         assert "Nothing is being" in (await model.refused("record", action="stop"))["error"]
         assert ".wav" in (await model.refused("record", action="start", path="a.mp3"))["error"]
@@ -88,6 +91,15 @@ async def test_bars_are_recorded_exactly_and_a_stop_loses_nothing(home):
         sound, rate = soundfile.read(path)
         assert ended["seconds"] == pytest.approx(len(sound) / rate, abs=0.001) and ended["gaps"] == []
         assert sound[:rate].any() and not sound[-rate // 2 :].any()
+
+        # To the daemon, a limit on the size of its files is a disk that fills up.
+        psutil.Process((await home.status())["pid"]).rlimit(psutil.RLIMIT_FSIZE, (500_000, 500_000))
+        path = (await model.call("record", action="start"))["path"]
+        news = await model.news_of("recording")
+        assert "could not be written" in news["interrupted"]
+        assert (
+            soundfile.info(path).duration == pytest.approx(news["seconds"], abs=0.001) and news["seconds"] > 1
+        )
 
 
 async def test_a_recording_outlives_a_reload_and_a_killed_daemon(home):
