@@ -54,7 +54,8 @@ class WavWriter:
 
     def write(self, samples: bytes, frame: int) -> None:
         self._put(samples, HEADER.size + frame * self.layout.frame_bytes)
-        self.resize(max(self.frames, frame + len(samples) // self.layout.frame_bytes))
+        if (end := frame + len(samples) // self.layout.frame_bytes) > self.frames:
+            self.resize(end)
 
     def resize(self, frames: int) -> None:
         self._file.truncate(HEADER.size + frames * self.layout.frame_bytes)

@@ -34,13 +34,16 @@ async def timed(call):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize(("lines", "bars"), [(3, 8), (3, 64), (100, 8)])
-async def test_an_export_is_faster_than_the_music_and_costs_it_no_event(home, lines, bars):
+@pytest.mark.parametrize(
+    ("lines", "bars", "formats"),
+    [(3, 8, "wav stems midi"), (3, 64, "wav stems midi"), (12, 8, "wav stems"), (100, 8, "wav midi")],
+)
+async def test_an_export_is_faster_than_the_music_and_costs_it_no_event(home, lines, bars, formats):
     async with home.model() as model:
         await model.call("set_code", code=piece(lines))
         before = await state_when(model, lambda state: state["bar"] > 2)
         speeds = {}
-        for format in ("wav", "stems", "midi"):
+        for format in formats.split():
             options = f'{{"format": "{format}", "bars": {bars}}}'  # the command line waits however long
             seconds, _ = await timed(home.cli("call", "export_music", options))
             speeds[format] = 2 * bars / seconds

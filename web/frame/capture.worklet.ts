@@ -7,6 +7,7 @@ declare class AudioWorkletProcessor {
   port: MessagePort;
 }
 
+const QUANTUM = 128;
 const BLOCK_FRAMES = 8192;
 const FULL_SCALE = 2 ** 23;
 /** The limiter counts as working from a tenth of a decibel. */
@@ -36,35 +37,49 @@ class Tap extends AudioWorkletProcessor {
   process([sound, gains]: Float32Array[][]): boolean {
     // Chromium leaves `currentFrame` stale for a turn whenever the main thread holds the graph.
     const now = Math.max(this.now ?? 0, currentFrame);
-    this.now = now + 128;
-    const { totals } = this;
-    for (let index = Math.max(this.from - now, 0); index < Math.min(this.until - now, 128); index++) {
-      if (!totals.frames) this.from = now + index;
-      this.put(0, sound?.[0]?.[index] ?? 0);
-      this.put(1, sound?.[1]?.[index] ?? 0);
-      const gain = gains?.[0]?.[index] ?? 1;
-      if (gain < LIMITING) totals.limitedFrames++;
-      if (gain < totals.lowestGain) totals.lowestGain = gain;
-      totals.frames++;
-      if (this.width && ++this.filled === BLOCK_FRAMES) this.flush();
+    this.now = now + QUANTUM;
+    const [first, last] = [Math.max(this.from - now, 0), Math.min(this.until - now, QUANTUM)];
+    if (first < last) {
+      if (!this.totals.frames) this.from = now + first;
+      if (sound?.[0]) this.take(sound[0], 0, first, last);
+      if (sound?.[1]) this.take(sound[1], 1, first, last);
+      if (gains?.[0]) this.noteGains(gains[0], first, last);
+      this.totals.frames += last - first;
+      if (this.width) this.filled += last - first;
+      if (this.filled > BLOCK_FRAMES - QUANTUM) this.flush();
     }
     if (this.now < this.until) return true;
     if (this.filled) this.flush();
-    this.port.postMessage({ totals });
+    this.port.postMessage({ totals: this.totals });
     return false;
   }
 
-  private put(channel: number, given: number): void {
-    const sample = Number.isFinite(given) ? given : 0;
-    this.totals.squares += sample * sample;
-    this.totals.peak = Math.max(this.totals.peak, Math.abs(sample));
-    this.sounds ||= sample !== 0;
-    const place = (2 * this.filled + channel) * this.width;
-    if (this.width === 4) this.block.setFloat32(place, sample, true);
-    else if (this.width) {
-      const whole = Math.max(Math.min(Math.round(sample * FULL_SCALE), FULL_SCALE - 1), -FULL_SCALE);
-      this.block.setUint16(place, whole & 0xffff, true);
-      this.block.setInt8(place + 2, whole >> 16);
+  private take(samples: Float32Array, channel: number, first: number, last: number): void {
+    const { block, width, totals } = this;
+    let { squares, peak } = totals;
+    for (let index = first; index < last; index++) {
+      const sample = samples[index] ?? 0;
+      if (sample === 0 || !Number.isFinite(sample)) continue;
+      squares += sample * sample;
+      peak = Math.max(peak, Math.abs(sample));
+      this.sounds = true;
+      const place = (2 * (this.filled + index - first) + channel) * width;
+      if (width === 4) block.setFloat32(place, sample, true);
+      else if (width) {
+        const whole = Math.max(Math.min(Math.round(sample * FULL_SCALE), FULL_SCALE - 1), -FULL_SCALE);
+        block.setUint16(place, whole & 0xffff, true);
+        block.setInt8(place + 2, whole >> 16);
+      }
+    }
+    totals.squares = squares;
+    totals.peak = peak;
+  }
+
+  private noteGains(gains: Float32Array, first: number, last: number): void {
+    for (let index = first; index < last; index++) {
+      const gain = gains[index] ?? 1;
+      if (gain < LIMITING) this.totals.limitedFrames++;
+      if (gain < this.totals.lowestGain) this.totals.lowestGain = gain;
     }
   }
 
@@ -72,6 +87,7 @@ class Tap extends AudioWorkletProcessor {
     const payload = this.sounds ? this.block.buffer.slice(0, 2 * this.width * this.filled) : undefined;
     const block = { frame: this.from + this.totals.frames - this.filled, frames: this.filled, payload };
     this.port.postMessage({ block }, payload ? [payload] : []);
+    if (this.sounds) new Uint8Array(this.block.buffer).fill(0);
     [this.filled, this.sounds] = [0, false];
   }
 }

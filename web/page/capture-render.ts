@@ -11,8 +11,7 @@ import { connection } from "./state";
 const number = v.pipe(v.number(), v.finite());
 const names = v.array(v.string());
 const Step = v.object({
-  part: v.optional(v.string()),
-  frame: v.optional(number),
+  chunks: v.array(v.object({ part: v.string(), frame: number, bytes: number })),
   payload: v.optional(v.instance(ArrayBuffer)),
   report: v.optional(
     v.object({

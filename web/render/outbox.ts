@@ -3,7 +3,9 @@ import { within } from "../common/peer";
 
 export type Chunk = { part: string; frame: number; payload: ArrayBuffer };
 
-const MOST_BYTES = 4 << 20;
+const MOST_BYTES = 16 << 20;
+/** Half a megabyte of sound. Cues share the link, and must not wait long behind it. */
+const CHUNKS_AN_ANSWER = 8;
 /** An empty answer after this long shows that the frame is alive. */
 const ANSWER_MILLISECONDS = 1000;
 
@@ -28,13 +30,21 @@ export class Outbox {
     while (this.bytes > MOST_BYTES) await this.changed.promise;
   }
 
-  async next(): Promise<Chunk | { report?: object }> {
+  /** Several chunks share one payload, since a hundred stems would otherwise wait on round trips. */
+  async next(): Promise<object> {
     if (!this.chunks.length && !this.report) await within(ANSWER_MILLISECONDS, this.changed.promise);
-    const chunk = this.chunks.shift();
-    if (!chunk) return { report: this.report };
-    this.bytes -= chunk.payload.byteLength;
+    if (!this.chunks.length) return { chunks: [], report: this.report };
+    const taken = this.chunks.splice(0, CHUNKS_AN_ANSWER);
+    const payload = new Uint8Array(taken.reduce((sum, chunk) => sum + chunk.payload.byteLength, 0));
+    let place = 0;
+    const chunks = taken.map(({ part, frame, payload: bytes }) => {
+      payload.set(new Uint8Array(bytes), place);
+      place += bytes.byteLength;
+      return { part, frame, bytes: bytes.byteLength };
+    });
+    this.bytes -= place;
     this.wake();
-    return chunk;
+    return { chunks, payload: payload.buffer };
   }
 
   private wake(): void {

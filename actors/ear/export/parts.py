@@ -1,5 +1,6 @@
 """The WAV files of one export, while they are drafts. Every method blocks."""
 
+import io
 import itertools
 import re
 import unicodedata
@@ -41,8 +42,11 @@ class Parts:
         return self._writers[part]
 
     def keep(self, step: Step) -> None:
-        if room := max(self._frames - step.frame, 0):
-            self.open(step.part).write(step.payload[: room * self._layout.frame_bytes], step.frame)
+        payload = io.BytesIO(step.payload)
+        for chunk in step.chunks:
+            samples = payload.read(chunk.bytes)
+            if room := max(self._frames - chunk.frame, 0):
+                self.open(chunk.part).write(samples[: room * self._layout.frame_bytes], chunk.frame)
 
     def close(self) -> None:
         for writer in self._writers.values():

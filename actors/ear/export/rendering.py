@@ -39,9 +39,16 @@ class Report(BaseModel):
     lowest_gain: float = Field(1.0, alias="lowestGain")
 
 
+class Chunk(BaseModel):
+    part: str
+    frame: int = Field(ge=0)
+    bytes: int = Field(ge=0)
+
+
 class Step(BaseModel):
-    part: str = ""
-    frame: int = Field(0, ge=0)
+    """The payload holds the chunks, one after another."""
+
+    chunks: list[Chunk]
     payload: bytes = b""
     report: Report | None = None
 
