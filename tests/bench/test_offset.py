@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import re
+import subprocess
 import time
 
 import numpy as np
@@ -19,10 +21,20 @@ LIMITS = """
 Measured, each by a listener that is not Backline's, on the system's clock:
   page     the first sample of each click, at the time that the browser says it is heard
   MIDI     the arrival of each note at a JACK client, which waits for the next period of {period:.1f} ms
-  scsynth  the first sample of each click at a JACK client, counted from the start of that period
+  scsynth  the first sample of each click at a JACK client, plus the {latency:.1f} ms that JACK says it
+           takes to reach the speakers. On a busy dummy server scsynth is up to a period early,
+           also for bundles that Backline did not send
 Not measured without a sound card: converters, USB and a synth's own delay; whether the browser's and JACK's
 reports of their latency are true; and drift between two crystals, as every clock here is the system's.
 Published for other tools: 34 ms apart, and 15 ms of drift a minute."""
+
+
+def playback_latency(jack):
+    """scsynth computes each sample this many seconds before it is due."""
+    listing = subprocess.check_output(
+        ["jack_lsp", "-l", "system:playback_1"], env=jack.process_env, text=True
+    )
+    return int(re.search(r"playback latency = \[ \d+ (\d+)", listing)[1]) / RATE
 
 
 def offsets_ms(clicks, reference):
@@ -43,6 +55,8 @@ async def test_offset(home, studio):
         late = (await playing.model.call("get_session_state"))["late_events"]
         await trio.sleep(0.5)
         arrivals = await playing.arrivals()
+    latency = playback_latency(studio.jack)
+    arrivals["scsynth"] += [latency, 0]
     cut = arrivals["page"][arrivals["page"][:, 0] < end][-1, 0] + 0.2
     arrivals = {output: clicks[clicks[:, 0] < cut] for output, clicks in arrivals.items()}
     counts = {output: len(clicks) for output, clicks in arrivals.items()}
@@ -61,5 +75,5 @@ async def test_offset(home, studio):
             f"drift {(last - first) / (ended - began) * 60:+.2f} ms a minute"
         )
     print(f"Widest offset at the end: {max(at_end):.2f} ms; target {TARGET_MS} ms and no drift")
-    print(LIMITS.format(period=1000 * studio.jack.period / RATE))
+    print(LIMITS.format(period=1000 * studio.jack.period / RATE, latency=1000 * latency))
     assert len(set(counts.values())) == 1 and max(at_end) <= TARGET_MS

@@ -1,9 +1,12 @@
 """Sound that the page does not make: a synth on an audio input, and scsynth."""
 
+from pathlib import Path
+
+import psutil
 import pytest
 import soundfile
 
-from tests.support.home import until
+from tests.support.home import is_alive, until
 from tests.support.jack import peak_hz
 from tests.support.midi import studio as studio
 from tests.support.supercollider import TONE, supercollider
@@ -27,6 +30,14 @@ async def test_a_synth_is_heard_and_recorded_on_an_input_that_the_settings_name(
         sound, rate = soundfile.read(path)
         assert ended["seconds"] == pytest.approx(len(sound) / rate, abs=0.001) and "interrupted" not in ended
         assert peak_hz(sound) == pytest.approx(440, abs=4)
+
+        path = Path((await model.call("record", action="start", source=source))["path"])
+        await until(lambda: path.exists() and path.stat().st_size > 200_000)
+        children = psutil.Process((await home.status())["pid"]).children()
+        [holder] = [child for child in children if str(path) in child.cmdline()]
+        await home.kill_daemon()
+        await until(lambda: not is_alive(holder.pid), what="the input is let go")
+        assert peak_hz(soundfile.read(path)[0]) == pytest.approx(440, abs=4)
 
 
 async def test_scsynth_is_heard_and_its_recording_goes_on_after_the_server_returns(audio, home):

@@ -92,6 +92,11 @@ async def test_bars_are_recorded_exactly_and_neither_a_stop_nor_a_full_disk_lose
         assert ended["seconds"] == pytest.approx(len(sound) / rate, abs=0.001) and ended["gaps"] == []
         assert sound[:rate].any() and not sound[-rate // 2 :].any()
 
+        path = (await model.call("record", action="start"))["path"]
+        await model.call("dj_speak", text="Good evening", wait=True)
+        await model.call("record", action="stop")
+        assert np.abs(soundfile.read(path)[0]).max() > 0.1
+
         # To the daemon, a limit on the size of its files is a disk that fills up.
         psutil.Process((await home.status())["pid"]).rlimit(psutil.RLIMIT_FSIZE, (500_000, 500_000))
         path = (await model.call("record", action="start"))["path"]
