@@ -17,6 +17,7 @@ setcpm(120/4)
 drums: s("bd*4, [~ cp]*2, [~ hh]*4").gain(.7)
 bass: note("<a1 f1 c2 g1>*8").s("sawtooth").lpf(600).decay(.15).sustain(0)
 chords: chord("<Am F C G>").voicing().s("triangle").room(.4).gain(.35)
+all(x => x.postgain(.5))
 """
 
 

@@ -49,6 +49,7 @@ PROBLEMS = [
     ('s("bd sd").filterValues(v => v.s != "sd")', "is a pattern", "single quotes"),
     ('s("bd").gain("loud")', "must be a number", ""),
     ('n("0 2 4").s("sawtooth")', "does not set", "scale"),
+    ('a: s("bd")\nb: note(sine.range(40, 60))', "signal", "segment"),
     ('chord("Am")', "no notes", "voicing"),
     ('s("bd").cps("<.5 1>")', "ignored", "glide_bars"),
     ('note("c3").lpf(sine)', "hertz", "range"),
@@ -69,7 +70,7 @@ ACCEPTED = [
     "soundAlias('bd', 'kick')\ns(\"kick\")",
     'let drums\ndrums = s("bd")\nfunction fill(x) { return x.ply(2) }\nfill(drums)',
     's("bd").mask("<0!20 1>")',
-    's("hh*1000")',
+    's("hh*2000")',
     '(\n  s("bd"), s("sd")\n);',
     's("hh*10").pan(brand)',
     # Our shortcuts for fractions against the library's general way, which two arguments always take.
@@ -122,7 +123,7 @@ async def test_silent_mistakes_come_with_their_fix_and_the_repl_s_code_passes(ho
         await tab.shows(".banner.problem", "nosuchsound")
 
         for code in ACCEPTED:
-            reply = await model.call("check_code" if "hh*1000" in code else "set_code", code=code)
+            reply = await model.call("check_code" if "hh*2000" in code else "set_code", code=code)
             assert reply["problems"] == [], code
         await model.call("set_code", code='s("bd") //' + "x" * ((256 << 10) - 10))
         assert [item for item in model.news if item["kind"] == "late_error"] == []

@@ -11,6 +11,11 @@ const NUMBERS = `gain postgain velocity pan speed cutoff hcutoff bandf resonance
 const LONGEST_DELAY_SECONDS = 1;
 const HIGHEST_NOTE = 140;
 
+export const SIGNAL_ALONE: Flaw = {
+  message: "A signal such as sine has no events of its own.",
+  fix: "Add .segment(8), or start the chain with a pattern that has a rhythm.",
+};
+
 function isNumber(value: unknown): boolean {
   return ["number", "string", "boolean"].includes(typeof value) && Number.isFinite(Number(value));
 }

@@ -6,7 +6,7 @@ import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { cuesOf } from "../strudel/outputs";
 import { active, DEFAULT_CPS, Piece } from "../strudel/piece";
 import { keyOf, soundName, soundUses } from "../strudel/sounds";
-import { type Flaw, flawInLog, flawOf } from "./events";
+import { type Flaw, flawInLog, flawOf, SIGNAL_ALONE } from "./events";
 import { grid, listing } from "./grid";
 import { asksForSilence, lint } from "./lint";
 
@@ -156,6 +156,9 @@ export async function trial(order: Order, onStep: () => void): Promise<Trial> {
     const listed = Array.from({ length: order.listed_bars ?? 0 }, (_, bar) => look(order.from_bar + bar));
     const tempo = tempoProblem(piece, findings.tracks, queried.size);
     for (const [flaw, track] of logged) findings.report(flaw, track);
+    for (const track of findings.tracks) {
+      if (!track.events && piece.continuous.has(track.name)) findings.report(SIGNAL_ALONE, track);
+    }
     for (const problem of [
       ...piece.problems,
       ...lint(tree, piece.cps !== undefined),

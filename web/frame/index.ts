@@ -108,6 +108,8 @@ async function main(): Promise<void> {
       compiled: Compiled;
       seconds: number;
     }): Promise<{ failure?: Problem }> {
+      if (!context.destination.maxChannelCount)
+        throw new Error("The browser has no audio output to play on.");
       staged?.retire();
       staged = undefined;
       // A slow evaluation would outlast the look-ahead, so the music is scheduled past it first.

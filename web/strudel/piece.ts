@@ -25,6 +25,8 @@ export class Piece {
   drawings = new Map<unknown, Drawing>();
   canvases = new Map<string, HTMLCanvasElement>();
   soundAliases = new Map<string, string>();
+  /** The tracks that gave a signal, which has values but no events. */
+  continuous = new Set<string>();
   private statement = 0;
   private tracksBeforeStatement = 0;
   private bare: Source[] = [];
@@ -72,9 +74,9 @@ export class Piece {
   /** Throws where `queryArc` would swallow the error. `live` lets stateful patterns move on. */
   query(begin: Loose, end: Loose, cps: number, live = false): Loose[] {
     const state = new State(new TimeSpan(begin, end), { _cps: cps, ...(live && { cyclist: "cyclist" }) });
-    return this.inside(() =>
-      budgeted(() => this.pattern.query(state).filter((hap: Loose) => hap.hasOnset())),
-    );
+    const haps: Loose[] = this.inside(() => budgeted(() => this.pattern.query(state)));
+    for (const hap of haps) if (!hap.whole) this.continuous.add(hap.context.track);
+    return haps.filter((hap) => hap.hasOnset());
   }
 
   inside<Result>(work: () => Result): Result {
