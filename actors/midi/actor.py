@@ -40,6 +40,7 @@ from .ports import Ambiguous, Port
 from .settings import MidiSettings
 from .shelf import Shelf
 from .steps import events_of_steps
+from .unreleased import Unreleased
 from .vetting import Vetting, choices_in
 
 CHORE_SECONDS = 0.5
@@ -73,7 +74,9 @@ class Midi(Actor):
         self._shelf = Shelf(folder)
         self._instruments = Instruments(folder, self._shelf)
         self._discovery = Discovery(context, settings.api, self._ports_changed)
-        self._patchbay = Patchbay(context, self._instruments, self._discovery, settings.bytes_per_second)
+        self._patchbay = Patchbay(
+            context, self._instruments, self._discovery, Unreleased(context, store), settings.bytes_per_second
+        )
         self._inputs = Inputs(context, self._discovery, transport, lambda: self._clock)
         self._switched_off = set[str](store.recall(SWITCHED_OFF, []))
         self._overview = Overview(
@@ -89,6 +92,7 @@ class Midi(Actor):
         self.context.listen(Status, self._status_changed)
         self._reload()
         self.context.spawn(self._do_chores)
+        self.context.spawn(self._patchbay.release_stranded)
 
     async def close(self) -> None:
         self._following.cancel()

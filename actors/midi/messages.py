@@ -10,6 +10,7 @@ from backline.actors.runtime.messages import Json, Message
 
 from .fields import Byte, Channel, Data, Name
 
+UNRELEASED = "midi.unreleased"  # a key in the store
 INSTRUMENTS_FILE = "instruments.json"
 LONGEST_SEQUENCE_SECONDS = 600
 

@@ -16,6 +16,7 @@ from .child.wire import Out
 from .link import Link
 from .outlet import Outlet, check_events
 from .parameter import SCENE
+from .unreleased import Unreleased
 
 CONFIRM_SECONDS = 1.0
 SETTLE_SECONDS = 5.0
@@ -53,9 +54,12 @@ class SendClock(Message[None]):
 
 
 class Output(Actor):
-    def __init__(self, context: Context, outlet: Outlet, bytes_per_second: int) -> None:
+    def __init__(
+        self, context: Context, outlet: Outlet, unreleased: Unreleased, bytes_per_second: int
+    ) -> None:
         super().__init__(context)
         self._outlet = outlet
+        self._unreleased = unreleased
         self._bytes_per_second = bytes_per_second
         self._link: Link | None = None
         self._is_open = trio.Event()
@@ -146,6 +150,8 @@ class Output(Actor):
         if confirmed := await self._link.ask("hush", CONFIRM_SECONDS):
             ends = self._outlet.note_ends
             ends |= {key: min(end, now) for key, end in sounding.items() if ends.get(key) == end}
+            if all(end <= now for end in ends.values()):
+                self._unreleased.forget(self._outlet.port.name)
         return confirmed
 
     def _with_head_start(self, events: Sequence[Out]) -> list[Out]:
@@ -177,6 +183,7 @@ class Output(Actor):
         check_events(events, self._outlet.instruments)
         for event in events:
             self._outlet.note_down(event)
+        self._unreleased.add(self._outlet.port.name, self._outlet.note_ends)
         for first in range(0, len(events), EVENTS_PER_ORDER):
             self._link.tell("play", events=events[first : first + EVENTS_PER_ORDER])
 

@@ -17,6 +17,7 @@ from .instruments import Instrument, Instruments
 from .outlet import Outlet
 from .output import Output
 from .ports import Ambiguous, Port, default_port, find_port, steady_name
+from .unreleased import Unreleased
 
 # A port that code named directly is forgotten, with its sounds, after being away for this long.
 FORGET_SECONDS = 600
@@ -34,7 +35,12 @@ class Route:
 
 class Patchbay:
     def __init__(
-        self, context: Context, instruments: Instruments, discovery: Discovery, bytes_per_second: int
+        self,
+        context: Context,
+        instruments: Instruments,
+        discovery: Discovery,
+        unreleased: Unreleased,
+        bytes_per_second: int,
     ) -> None:
         self.outlets: list[Outlet] = []
         # The port that each name in use led to. It stays so, even if a second fitting port is plugged in.
@@ -43,6 +49,7 @@ class Patchbay:
         self._context = context
         self._instruments = instruments
         self._discovery = discovery
+        self._unreleased = unreleased
         self._bytes_per_second = bytes_per_second
         self._adding_or_removing = trio.Lock()
 
@@ -114,17 +121,34 @@ class Patchbay:
         )
         outlet = Outlet(supervisor.ref(name), port, self.listed_on(port), epoch=self.epoch)
         outlet.neighbours = {each.name for each in self._discovery.outputs if each != port}
+        for channel, note in self._unreleased.by_port.get(port.name, ()):
+            outlet.note_ends[channel, note] = time.monotonic()
+            outlet.channels_used.add(channel)
         self.outlets.append(outlet)
         began = trio.Event()
 
         def make(context: Context) -> Output:
             began.set()
-            return Output(context, outlet, self._bytes_per_second)
+            return Output(context, outlet, self._unreleased, self._bytes_per_second)
 
         supervisor.add(name, make, Policy(absent_retry=math.inf)).wake()
         # Until then, what it is told would be dropped.
         await began.wait()
         return outlet
+
+    async def release_stranded(self) -> None:
+        """Opens the ports on which the last daemon may have left notes, which ends them."""
+        if names := set(self._unreleased.by_port):
+            try:
+                await self._discovery.refresh()
+            except Refusal:
+                return  # they stay noted, for whenever their port is opened
+            for port in self._discovery.outputs:
+                if port.name in names:
+                    names.remove(port.name)
+                    await self.open(port)
+            for name in names:
+                self._unreleased.forget(name)
 
     def rescan(self) -> None:
         """Brings each outlet in line with the ports and the instruments that there are now."""
@@ -173,3 +197,4 @@ class Patchbay:
             async with trio.open_nursery() as nursery:
                 for outlet in self.outlets:
                     nursery.start_soon(self._context.supervisor.remove, outlet.ref.name)
+            await self._unreleased.save()

@@ -59,6 +59,8 @@ def guard() -> None:
     groups: set[int] = set()
     for line in sys.stdin:
         (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
+    for group in groups:
+        signal_group(group, signal.SIGCONT)  # one that is stopped could not use its time
     if groups:
         time.sleep(GRACE_SECONDS)
     for group in groups:

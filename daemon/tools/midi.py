@@ -6,6 +6,7 @@ from pydantic import Field
 
 from backline.actors.midi.messages import (
     INSTRUMENTS_FILE,
+    UNRELEASED,
     Capture,
     Describe,
     PrintedBank,
@@ -59,6 +60,8 @@ def wire(rig: Rig) -> None:
             wake_if_listed()
 
     midi = rig.supervisor.add("midi", make)
+    if rig.store.recall(UNRELEASED):
+        midi.wake()
     rig.cleanup.enter_context(rig.supervisor.events.listening(Clock, keep))
     rig.cleanup.enter_context(rig.supervisor.events.listening(Status, notice_page))
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 import trio
 
-from tests.support.home import until
+from tests.support.home import is_alive, until
 from tests.support.midi import comes_to, hanging, is_note_on, list_instruments
 from tests.support.midi import studio as studio
 
@@ -148,6 +148,22 @@ async def test_notes_end_when_the_daemon_is_killed(home, studio):
     await box.falls_silent()
     await box.gets([0xB0, 64, 0])
     await box.gets([0xE0, 0, 64])
+
+
+@pytest.mark.parametrize("child_gets", [signal.SIGSTOP, signal.SIGKILL])
+async def test_notes_end_when_the_daemon_and_its_child_go_at_once(home, studio, child_gets):
+    box = await studio.device("Box")
+    await home.cli("call", "send_midi", json.dumps({"instrument": "Box", "messages": HELD_FLUTE}))
+    await box.gets(is_note_on)
+    await home.cli("call", "set_volume", '{"db": 0}')  # whose commit comes after that of the notes
+    child, daemon = (await home.actor("midi:Box:in"))["pid"], psutil.Process((await home.status())["pid"])
+    daemon.suspend()
+    psutil.Process(child).send_signal(child_gets)
+    daemon.kill()
+    if child_gets == signal.SIGKILL:
+        await until(lambda: not is_alive(daemon.pid))
+        await home.status()
+    await box.falls_silent()
 
 
 async def test_stop_replaces_a_child_that_hangs(home, studio):
