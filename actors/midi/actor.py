@@ -213,7 +213,7 @@ class Midi(Actor):
             await outlet.ref.ask(Prepare(list(vetting.opening.get(port, {}).values())), OPEN_SECONDS)
         except Refusal as error:
             tracks = dict.fromkeys(cue.track for cue in message.cues if target_of(cue) in targets)
-            vetting.objections += [Objection(track, str(error), silent=True) for track in tracks]
+            vetting.objections += [Objection(track, str(error)) for track in tracks]
 
     @handles
     async def play_cues(self, message: PlayCues) -> None:

@@ -62,7 +62,7 @@ class Vetting:
         if any(event.is_sysex for event in events):
             check_events(events, self.patchbay.listed_on(port) if port else [instrument])
         for message, fix in doubts_about(cue, events):
-            self._object(Objection(cue.track, message, fix, silent=not events))
+            self._object(Objection(cue.track, message, fix))
         for event in events:
             if event.key.startswith("sound"):
                 track, sound = self._sounds.setdefault(
@@ -73,12 +73,10 @@ class Vetting:
                     self._object(Objection(cue.track, clash, "Give each its own midichannel."))
         if instrument.id in self.switched_off:
             off = f"The person has switched {instrument.id} off."
-            self._object(
-                Objection(cue.track, off, "They can switch it on in the page's rig view.", silent=True)
-            )
+            self._object(Objection(cue.track, off, "They can switch it on in the page's rig view."))
         elif not port:
             absent = f"{instrument.id} is unplugged: there is no port {instrument.entry.port!r}."
-            self._object(Objection(cue.track, absent, "It joins in when it is plugged in.", silent=True))
+            self._object(Objection(cue.track, absent, "It joins in when it is plugged in."))
         else:
             self.targets.setdefault(port, set()).add(target)
             for event in events:
@@ -86,7 +84,7 @@ class Vetting:
                     self.opening.setdefault(port, {}).setdefault(event.key, event)
 
     def _refuse(self, cue: Cue, error: Refusal, fatal: bool) -> None:
-        self._object(Objection(cue.track, str(error), choices_in(error), fatal=fatal, silent=True))
+        self._object(Objection(cue.track, str(error), choices_in(error), fatal=fatal))
 
     def _object(self, objection: Objection) -> None:
         alike = [

@@ -89,14 +89,14 @@ class Osc(Actor):
     @handles
     async def vet(self, wanted: VetCues) -> tuple[Objection, ...]:
         found = {
-            cue.track: Objection(cue.track, "SuperDirt needs a sound.", 'Add .s("name").', silent=True)
+            cue.track: Objection(cue.track, "SuperDirt needs a sound.", 'Add .s("name").')
             for cue in wanted.cues
             if "s" not in cue.controls
         }
         if wanted.prepare and await self._is_refused():
             text = "Nothing listens for SuperDirt's messages at {}:{}.".format(*self._address)
             fix = "Evaluate SuperDirt.start in SuperCollider, or set superdirt_port under [supercollider]."
-            found = {cue.track: Objection(cue.track, text, fix, silent=True) for cue in wanted.cues}
+            found = {cue.track: Objection(cue.track, text, fix) for cue in wanted.cues}
         return tuple(found.values())
 
     async def _is_refused(self) -> bool:

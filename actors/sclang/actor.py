@@ -292,7 +292,7 @@ class Sclang(Actor):
             trouble = "SuperCollider's default server does not listen on UDP."
         if trouble:
             tracks = dict.fromkeys(cue.track for cue in wanted.cues)
-            return tuple(Objection(track, trouble, silent=True) for track in tracks)
+            return tuple(Objection(track, trouble) for track in tracks)
         known = {"default", *(session.synthdefs if session else ())}
         if not any(session and session is each.ready_session for each in self._hosts.all):
             known |= {name.partition(":")[2] for name in self._ledger.entries if name.startswith("SynthDef:")}

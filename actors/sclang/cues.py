@@ -49,9 +49,7 @@ def objections(cues: Iterable[Cue], known: Collection[str]) -> tuple[Objection, 
             close = nearest(name, known)
             fix = f"Did you mean {', '.join(close)}? Or define" if close else "Define"
             fix += " it with SynthDef(...).add in sc_eval; it then sounds without another change."
-            found.append(
-                Objection(track, f"SuperCollider has no SynthDef named {name[:80]!r}.", fix, silent=True)
-            )
+            found.append(Objection(track, f"SuperCollider has no SynthDef named {name[:80]!r}.", fix))
     return tuple(found)
 
 

@@ -76,7 +76,7 @@ class Cue:
 
 @dataclass(frozen=True)
 class PlayCues(Message[None]):
-    """Told to an output about 200 ms ahead (100 ms at the start from silence), in order of time."""
+    """Told to an output about 200 ms ahead (70 ms at the start from silence), in order of time."""
 
     cues: tuple[Cue, ...]
     epoch: int
@@ -84,14 +84,12 @@ class PlayCues(Message[None]):
 
 @dataclass(frozen=True)
 class Objection:
-    """`fatal` fails the change. Otherwise it is a problem in the reply, and `silent` says that the
-    track cannot sound for now, as with an unplugged instrument."""
+    """`fatal` fails the change. Otherwise it is a problem in the reply, as an unplugged instrument is."""
 
     track: str
     message: str
     fix: str | None = None
     fatal: bool = False
-    silent: bool = False
 
 
 @dataclass(frozen=True)

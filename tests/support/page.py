@@ -231,10 +231,12 @@ async def assert_each_step_once(model, events, steps_a_bar):
 
 
 @contextmanager
-def x_display():
+def x_display(screen="1280x1024x24"):
     """A desktop of the test's own."""
     read, write = os.pipe()
-    with subprocess.Popen(["Xvfb", "-displayfd", str(write), "-nolisten", "tcp"], pass_fds=[write]) as server:
+    with subprocess.Popen(
+        ["Xvfb", "-displayfd", str(write), "-screen", "0", screen, "-nolisten", "tcp"], pass_fds=[write]
+    ) as server:
         os.close(write)
         try:
             with open(read) as number:

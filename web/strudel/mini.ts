@@ -2,6 +2,8 @@
 import { mini2ast, patternifyAST } from "@strudel/mini";
 
 const MOST_TREES = 5000;
+/** The text of patterns that are only words, and so may have been meant as a name. */
+export const plainWords = new WeakMap<object, string>();
 const trees = new Map<string, unknown>();
 
 /** Throws with the line if `text`, which begins at `offset` of `code`, is not mini-notation. */
@@ -13,5 +15,7 @@ export function parseMini(text: string, offset?: number, code?: string): unknown
 
 /** What the transpiler turns a double-quoted string into a call of. */
 export function m(text: string, offset: number): Loose {
-  return patternifyAST(parseMini(text), `"${text}"`, null, offset);
+  const pattern = patternifyAST(parseMini(text), `"${text}"`, null, offset);
+  if (/^\w[\w :.#-]*$/.test(text)) plainWords.set(pattern, text);
+  return pattern;
 }

@@ -2,13 +2,15 @@
 import { freqToMidi, isPattern, noteToMidi, Pattern, reify } from "@strudel/core";
 import type { Cue } from "../common/protocol";
 import { Failure } from "./compile";
+import { plainWords } from "./mini";
 import { active } from "./piece";
 
 type Route = Pick<Cue, "output" | "target" | "options">;
 
-/** A word in double quotes arrives as a pattern, which is no reason to refuse it. */
+/** A name in double quotes arrives as a pattern, which is no reason to refuse it. */
 function plain(value: Loose, what: string): Loose {
   if (!isPattern(value)) return value;
+  if (value.__pure === undefined && plainWords.has(value)) return plainWords.get(value);
   const haps = value.queryArc(0, 2);
   if (haps.length === 2 && haps[0].value === haps[1].value) return haps[0].value;
   const fix = "Double quotes make a pattern; use single quotes for a name.";

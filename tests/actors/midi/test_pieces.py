@@ -170,7 +170,7 @@ async def test_the_music_follows_an_incoming_clock(home, studio):
 async def test_a_piece_survives_its_browser_and_its_daemon(home, studio):
     box = await studio.device("Box")
     async with home.model() as model:
-        await model.call("set_code", code="""note("<c3 e3 g3 b3>*4").clip(2).midi('Box', {sound: 'Flute'})""")
+        await model.call("set_code", code="""note("<c3 e3 g3 b3>*4").clip(2).midi("Box", {sound: "Flute"})""")
         await box.gets(is_note_on, times=2)
         psutil.Process((await home.actor("page"))["pid"]).kill()
         held = hanging(box.messages)
@@ -185,6 +185,13 @@ async def test_a_piece_survives_its_browser_and_its_daemon(home, studio):
         await model.call("get_session_state")
         await box.gets(is_note_on)
         assert box.messages[0] == FLUTE
+
+
+async def test_names_of_several_words_may_stand_in_double_quotes(home, studio):
+    box = await studio.device("Big Box 1")
+    async with home.model() as model:
+        await model.call("set_code", code='note("c3*4").midi("Big Box 1", {sound: "Pan Flute"})')
+        await box.gets([0xC0, 75])
 
 
 async def test_what_is_captured_during_a_piece_plays_back_the_same(home, studio):

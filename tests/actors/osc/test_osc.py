@@ -83,4 +83,4 @@ async def test_a_stop_drops_what_waits_and_an_absent_superdirt_is_named(nursery,
     # A connected socket keeps its port, and refuses everybody else's packets.
     await superdirt.connect(superdirt.getsockname())
     [objection] = await osc.ask(VetCues((cue(s="bd"),), prepare=True))
-    assert "Nothing listens" in objection.message and objection.silent and not objection.fatal
+    assert "Nothing listens" in objection.message and not objection.fatal

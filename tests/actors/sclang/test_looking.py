@@ -1,11 +1,9 @@
 import base64
 import io
-import os
 
-import trio
 from PIL import Image
 
-from backline.actors.runtime.lines import Lines
+from tests.support.page import x_display
 from tests.support.supercollider import supercollider
 
 WINDOW = 'Window("{}", Rect(0, 0, 200, 100), border: false).background_(Color.{}).front'
@@ -30,19 +28,9 @@ async def test_windows_are_listed_and_captured_with_no_display(home):
 
 
 async def test_the_whole_screen(home):
-    reading, writing = os.pipe()
-    command = ["Xvfb", "-displayfd", str(writing), "-screen", "0", "320x240x24", "-nolisten", "tcp"]
-    display = await trio.lowlevel.open_process(command, pass_fds=[writing])
-    os.close(writing)
-    try:
-        async with trio.lowlevel.FdStream(reading) as stream:
-            # Xvfb writes the line's end apart, and dies if the pipe has been closed by then.
-            home.env["DISPLAY"] = f":{int(await anext(Lines(stream, 20)))}"
+    with x_display("320x240x24") as home.env["DISPLAY"]:
         async with supercollider(home) as sc:
             assert picture(await sc.call("sc_screenshot", window="screen")).size == (320, 240)
-    finally:
-        display.terminate()
-        await display.wait()
 
 
 async def test_help_comes_from_the_installed_version(home):
