@@ -15,7 +15,8 @@ function Said({ problem }: { problem: Problem }) {
     <>
       {/* biome-ignore lint/a11y/noStaticElementInteractions: the button after it does the same */}
       <span onContextMenu={ask}>
-        {!!line && <em>line {line}</em>} {message} <span class="fix">{fix}</span>
+        {!!line && <em>line {line}</em>} {message.replace(`Line ${line}: `, "")}{" "}
+        <span class="fix">{fix}</span>
       </span>
       <button type="button" class="quiet ask" onClick={ask} onContextMenu={ask}>
         Ask
