@@ -50,20 +50,21 @@ class Call:
 
     def output_path(self, given: str | None, default_name: str, overwrite: bool = False) -> Path:
         """Where a tool may write. A relative path is taken from the exports folder."""
-        exports = self.rig.folder("exports").resolve()
-        path = (exports / Path(given or default_name).expanduser()).resolve()
-        if not path.is_relative_to(exports):
-            self.require("any_path")
-        if given is None:
-            stem, number = path.stem, 1
-            while path.exists():
-                path = path.with_stem(f"{stem}-{(number := number + 1)}")
-        elif path.exists() and not overwrite:
-            raise Refusal(f"{path} exists. Give another path, or overwrite=true.")
         try:
+            exports = self.rig.folder("exports").resolve()
+            path = (exports / Path(given or default_name).expanduser()).resolve()
+            if not path.is_relative_to(exports):
+                self.require("any_path")
             path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise Refusal(f"Cannot write in {path.parent}: {error.strerror}.") from None
+            if given is None:
+                stem, number = path.stem, 1
+                while path.exists():
+                    path = path.with_stem(f"{stem}-{(number := number + 1)}")
+            elif path.exists() and not overwrite:
+                raise Refusal(f"{path} exists. Give another path, or overwrite=true.")
+        except (OSError, RuntimeError, ValueError) as error:  # the last two: an unknown ~user, a NUL
+            reason = getattr(error, "strerror", error)
+            raise Refusal(f"Cannot write to {(given or default_name)[:200]!r}: {reason}") from None
         return path
 
 

@@ -26,3 +26,12 @@ async def test_a_file_plays_and_is_watched(home, nursery):
         await state_when(model, lambda state: state.text == 's("sd")')
         await home.cli("hush")
         assert not (await model.call("get_session_state"))["playing"]
+
+
+async def test_a_path_that_cannot_be_is_refused(home):
+    async with home.model() as model:
+        await model.call("set_code", code='s("bd")')
+        for path in ("x" * 400, "~nobody-here/a", "../config.toml/a"):
+            assert (
+                "Cannot write to" in (await model.refused("export_music", format="code", path=path))["error"]
+            )
