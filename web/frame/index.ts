@@ -9,6 +9,7 @@ import { DEFAULT_CPS, Piece } from "../strudel/piece";
 import { MOST_VOICES } from "../strudel/realm";
 import { installScope } from "../strudel/scope";
 import { announcer } from "./announcer";
+import { audition } from "./audition";
 import { capture } from "./capture";
 import { Clocks } from "./clocks";
 import { load } from "./loader";
@@ -97,6 +98,7 @@ async function main(): Promise<void> {
   let stagings = 0;
   const page: Peer = Peer.over(await arriving, {
     ...announcer(stage),
+    ...audition(stage),
     ...capture(stage),
     ...spectrum(stage),
     load,

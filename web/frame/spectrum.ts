@@ -1,6 +1,5 @@
 /** The spectrum of the mix, for the Show view. The analyser is connected only while it is being asked. */
 import type { Handlers } from "../common/peer";
-import { audition } from "./audition";
 import type { Stage } from "./stage";
 
 const [LOWEST_HZ, HIGHEST_HZ] = [40, 16_000];
@@ -22,7 +21,6 @@ export function spectrum(stage: Stage): Handlers {
   }
 
   return {
-    ...audition(stage),
     /** Each band's level in dB, from low to high. */
     spectrum({ bands }: { bands: number }) {
       master.mix.connect(analyser);
