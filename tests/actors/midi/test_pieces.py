@@ -184,7 +184,7 @@ async def test_a_piece_survives_its_browser_and_its_daemon(home, studio):
         box.forget()
         await model.call("get_session_state")
         await box.gets(is_note_on)
-        assert box.messages[0] == FLUTE
+        assert next(each for each in box.messages if each == FLUTE or is_note_on(each)) == FLUTE
 
 
 async def test_names_of_several_words_may_stand_in_double_quotes(home, studio):

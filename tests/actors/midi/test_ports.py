@@ -13,6 +13,7 @@ from backline.actors.midi.outlet import Outlet
 from backline.actors.midi.patchbay import Patchbay
 from backline.actors.midi.ports import Ambiguous, Port, default_port, find_port
 from backline.actors.midi.shelf import Shelf
+from backline.actors.midi.unreleased import Unreleased
 from backline.actors.midi.voice import note_number
 from tests.support.midi import list_instruments
 
@@ -43,7 +44,13 @@ def patchbay_with(folder, *listed):
     list_instruments(folder, *listed)
     instruments, discovery = Instruments(folder, Shelf(folder)), SimpleNamespace(outputs=[])
     instruments.reload()
-    patchbay = Patchbay(SimpleNamespace(publish=lambda _: None), instruments, discovery, 3125)
+    patchbay = Patchbay(
+        SimpleNamespace(publish=lambda _: None),
+        instruments,
+        discovery,
+        Unreleased(None, SimpleNamespace(recall=lambda key, default: default)),
+        3125,
+    )
 
     def plug(*ports):
         discovery.outputs = list(ports)
