@@ -1,5 +1,6 @@
 """OSC over TCP, as sclang speaks it: each packet follows its size."""
 
+import os
 import socket
 import struct
 from contextlib import suppress
@@ -22,16 +23,25 @@ class Wire:
     def __init__(self, stream: trio.SocketStream) -> None:
         self._stream = stream
         self._received = bytearray()
+        self._frames_waiting = 0
         self._queue, self._outgoing = trio.open_memory_channel[bytes](float("inf"))
 
     def send(self, packet: bytes) -> None:
         """Never waits, so that a stuck sclang holds up nobody, and no packet is ever half sent."""
-        self._queue.send_nowait(struct.pack(">I", len(packet)) + packet)
+        frame = struct.pack(">I", len(packet)) + packet
+        if not self._frames_waiting:
+            # Straight out, since waking the sending task costs a tenth of a short call.
+            with suppress(OSError):
+                frame = frame[os.write(self._stream.socket.fileno(), frame) :]
+        if frame:
+            self._frames_waiting += 1
+            self._queue.send_nowait(frame)
 
     async def keep_sending(self) -> None:
         with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
             async for frame in self._outgoing:
                 await self._stream.send_all(frame)
+                self._frames_waiting -= 1
 
     async def receive(self, longest: int) -> tuple[str, list[Any]] | None:
         """The next message's address and arguments, or None at the end."""
