@@ -8,16 +8,17 @@ from pathlib import Path
 import trio
 from pydantic import BaseModel
 
-from backline.actors.page.messages import AskPage, PageAway, PageJoined, Playback, Reintroduce, Revive
+from backline.actors.page.messages import AskPage, PageJoined, Playback, Reintroduce
 from backline.actors.runtime.actor import Actor, Context, handles_aside
 from backline.actors.runtime.messages import Display, Hush, Json, News, Refusal
-from backline.actors.runtime.ref import Ref, Status
+from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 from backline.actors.transport.messages import GetClock
 
-from .check import SETUP_SECONDS, Checker
+from .check import Checker
 from .edits import apply_edits, cleaned
 from .history import History
+from .keeper import Keeper
 from .messages import (
     Accepted,
     Change,
@@ -29,7 +30,6 @@ from .messages import (
     GetState,
     GetVersion,
     ListHistory,
-    MusicStopped,
     NewCode,
     NewTempo,
     PieceState,
@@ -42,8 +42,6 @@ from .standing import Standing
 from .tempo_text import beats_per_bar, with_tempo
 
 COUNT_PLAYED_SECONDS = 30
-MOST_REVIVALS = 8  # in a row, with no music between them
-FIRST_RETRY_SECONDS = 0.1
 
 
 class Taken(BaseModel):
@@ -72,25 +70,18 @@ class Piece(Actor):
         self._history = History(store)
         self._checker = Checker(page, outputs)
         self._standing = Standing(context, self._history, store.recall("piece.head"))
-        # Whether there should be music, which outlasts the page that plays it.
-        self._wanted = resuming and wanted_file.exists()
-        self._wanted_file = wanted_file
+        self._keeper = Keeper(context, self._standing, page, transport, wanted_file, resuming)
         self._arrival: PageJoined | None = None
-        self._revivals = 0
         self._one_change = trio.Lock()
-        self._one_revival = trio.Lock()
         self._changing = trio.CancelScope()
 
     async def start(self) -> None:
-        self.context.listen(Playback, self._playback)
+        self.context.listen(Playback, lambda _: self.context.spawn(self._save))
         self.context.listen(PageJoined, self._page_joined)
-        self.context.listen(PageAway, self._page_away)
-        self.context.listen(Status, self._status)
-        self._want(self._wanted)
         await self._history.open()
         await self._save()
         self._page.tell(Reintroduce())
-        self.context.spawn(self._revive)
+        self.context.spawn(self._keeper.revive)
         self.context.spawn(self._count_played)
 
     async def close(self) -> None:
@@ -120,7 +111,7 @@ class Piece(Actor):
     @handles_aside
     async def hush(self, message: Hush) -> None:
         self._changing.cancel()
-        self._stopped(message.by_person)
+        self._keeper.stopped(message.by_person)
 
     @handles_aside
     async def stop_music(self, message: StopMusic) -> str | None:
@@ -166,7 +157,7 @@ class Piece(Actor):
                 version=head and head.id,
             )
         code, parent = await self._code_after(change, head)
-        if isinstance(change.what, NewTempo) and not self._wanted:
+        if isinstance(change.what, NewTempo) and not self._keeper.wanted:
             return await self._store_unplayed(change, code, parent)
         checked = await self._checker.check(code, stage=True)
         await self._take_in_page()  # the check may have opened it
@@ -221,7 +212,7 @@ class Piece(Actor):
         if not self._standing.has_music and (clock := await self._transport.ask(GetClock())).tempo:
             order["join"] = {"segments": clock.tempo.segments, "take": clock.take}
         taken = Taken.model_validate(await self._page.ask(AskPage("take", order)))
-        self._want(self._standing.has_music)
+        self._keeper.want(self._standing.has_music)
         await self._save()
         return taken
 
@@ -257,55 +248,9 @@ class Piece(Actor):
             await self._store.remember("piece.head", self._standing.head)
         return None
 
-    def _want(self, music: bool) -> None:
-        """A file tells the next daemon, because removing one is quick and works on a full disk too."""
-        self._wanted = music
-        with suppress(OSError):
-            if music:
-                self._wanted_file.touch()
-            else:
-                self._wanted_file.unlink()
-
-    def _stopped(self, by_person: bool) -> None:
-        if self._wanted:
-            self.context.publish(MusicStopped(by_person))
-            if by_person:
-                self.context.publish(News("stopped", "The person stopped the music."))
-        self._want(False)
-        self.context.spawn(self._save)
-
-    def _playback(self, playback: Playback) -> None:
-        before = self._standing.playback
-        self._standing.set_playback(playback)
-        if playback.version:
-            self._revivals = 0
-        if not playback.has_music and (before is None or before.has_music):
-            # Only the person raises the epoch from the page's side.
-            self._give_up(by_person=bool(before and playback.epoch > before.epoch))
-        self.context.spawn(self._save)
-
-    def _give_up(self, by_person: bool) -> None:
-        self._stopped(by_person)
-        self._transport.tell(Hush(self.context.supervisor.epoch))
-
     def _page_joined(self, joined: PageJoined) -> None:
-        self._standing.set_playback(joined.playback)
         self._arrival = joined
-        if joined.stopped:
-            self._give_up(by_person=True)
-        self._want(self._wanted or joined.playback.has_music)
         self.context.spawn(self._resume, self.context.supervisor.epoch)
-
-    def _page_away(self, away: PageAway) -> None:
-        if not away.reloading:
-            self._standing.version = self._standing.head  # a change that was waiting is what resumes
-        self._standing.page_away(away)
-        if not away.reloading:
-            self.context.spawn(self._revive)
-
-    def _status(self, status: Status) -> None:
-        if status.name == self._page.name and status.state == "restarting":
-            self._page_away(PageAway())
 
     async def _take_in_page(self) -> None:
         """Stores what the person played while the daemon was away."""
@@ -331,37 +276,15 @@ class Piece(Actor):
             async with self._one_change:
                 await self._take_in_page()
             async with self._in_order(epoch):
-                if self._wanted and self._standing.playback and not self._standing.has_music:
+                if self._keeper.page_should_resume:
                     head = await self._head()
                     assert head
                     await self._checker.check(head.code, stage=True)
                     await self._play(head, Timing(), epoch)
                     self.context.publish(News("resumed", f"Version {head.id} is back, in a new page."))
         except Refusal as refusal:
-            if self._wanted and self._standing.playback and not self._standing.has_music:
-                self._lose_music(f"The music could not resume: {refusal}")
-
-    async def _revive(self) -> None:
-        """A browser that will not start now may start soon, as when the disk was full for a moment."""
-        async with self._one_revival:
-            reason = "The browser keeps crashing, so the music stopped."
-            while self._wanted and not self._standing.playback:
-                self._revivals += 1
-                if self._revivals > MOST_REVIVALS:
-                    self._lose_music(reason)
-                    return
-                try:
-                    if not await self._page.ask(Revive(), 2 * SETUP_SECONDS) and self._wanted:
-                        self._lose_music("The page was closed, so the music stopped.")
-                except Refusal as refusal:
-                    reason = f"The page was lost, so the music stopped. {refusal}"
-                    await trio.sleep(FIRST_RETRY_SECONDS * 2**self._revivals)
-
-    def _lose_music(self, reason: str) -> None:
-        self._revivals = 0
-        self._standing.error = {"message": reason}
-        self.context.publish(News("music_lost", reason))
-        self._give_up(by_person=False)
+            if self._keeper.page_should_resume:
+                self._keeper.lose_music(f"The music could not resume: {refusal}")
 
     async def _count_played(self) -> None:
         while True:
