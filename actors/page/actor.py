@@ -81,7 +81,7 @@ class Page(Actor):
     async def open(self, message: Open) -> PageInfo:
         url = self._address.url
         try:
-            link = await self._opened()
+            link = await self._opened(message.headless)
         except Refusal as refusal:
             return PageInfo(url, False, "no_page", str(refusal))
         playback = PLAYBACK.validate_python(await link.request("audio", {}, LAUNCH_SECONDS))
@@ -171,7 +171,7 @@ class Page(Actor):
     async def _wait_for_return(self) -> None:
         await self._tabs.wait_for_page(self._return_seconds())
 
-    async def _opened(self) -> Link:
+    async def _opened(self, headless: bool = False) -> Link:
         if not self._tabs.active:
             async with self._launching:
                 if not self._headless:
@@ -180,15 +180,15 @@ class Page(Actor):
                     self._tabs.links[-1].notify("claim")
                     await self._tabs.wait_for_page(RETURN_SECONDS)
                 if not self._tabs.active:
-                    await self._launch()
+                    await self._launch(headless)
         assert self._tabs.active
         return self._tabs.active
 
-    async def _launch(self) -> None:
+    async def _launch(self, headless: bool = False) -> None:
         url = self._address.url
         self._samples.wake()
         try:
-            await self._browser.launch(url)
+            await self._browser.launch(url, headless)
         except Refusal as refusal:
             raise Refusal(f"No page is open. {refusal} Open the url, then try again.", url=url) from None
         deadline = trio.current_time() + LAUNCH_SECONDS

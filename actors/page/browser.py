@@ -62,7 +62,7 @@ class Browser:
         self._settings = settings
         self._store = store
         self._launch_file = run / "open-page.html"
-        self._profile = cache / f"browser-{settings.browser}"
+        self._cache = cache
         self._headless: Child | None = None
         self.process: trio.Process | None = None
 
@@ -79,8 +79,10 @@ class Browser:
                 return found if found.status() != psutil.STATUS_ZOMBIE else None
         return None
 
-    async def launch(self, url: str) -> None:
+    async def launch(self, url: str, headless: bool) -> None:
         mode, chromium = self._settings.browser, find_chromium(self._settings)
+        if headless and mode == "auto":
+            mode = "headless"
         if mode == "none":
             raise Refusal('Backline opens no browser, as config.toml has browser = "none".')
         if not chromium and (mode == "headless" or self._settings.browser_path):
@@ -89,7 +91,7 @@ class Browser:
             )
         address = await trio.to_thread.run_sync(self._write_launch_file, url)
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to start otherwise
-        command = [chromium or "", *FLAGS, *as_root, f"--user-data-dir={self._profile}"]
+        command = [chromium or "", *FLAGS, *as_root, f"--user-data-dir={self._cache}/browser-{mode}"]
         if mode == "headless":
             await self.end()
             command += ["--headless", "--disable-gpu", address]

@@ -87,7 +87,9 @@ class PageInfo:
 
 @dataclass(frozen=True)
 class Open(Message[PageInfo]):
-    """Opens the page unless one is there, and waits for it."""
+    """Opens the page unless one is there, and waits for it. `headless` is in place of a window."""
+
+    headless: bool = False
 
 
 @dataclass(frozen=True)

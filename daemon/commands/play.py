@@ -61,7 +61,10 @@ def demo() -> None:
     if remote.call("get_session_state")["playing"]:
         raise Refusal("Music is playing, so Backline works. `backline hush` stops it.")
     page = remote.call("start")
-    if not page["open"]:
+    is_headless = not page["open"] and remote.call("start_headless")["open"]
+    if is_headless:
+        click.echo('No window could open, so this plays without one, as browser = "headless" would.')
+    elif not page["open"]:
         click.echo(f"{page['note']}\n{page['url']}")
         wait_for(remote, "started")
     if not send(DEMO, "Demo"):
@@ -78,6 +81,8 @@ def demo() -> None:
     except KeyboardInterrupt:
         click.echo()
     remote.call("stop_music")
+    if is_headless:
+        remote.call("restart_device", name="page")
     if not peaks:
         raise Refusal("The page played, but its output was silent.")
     click.echo(

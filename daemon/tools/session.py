@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from backline.actors.page.messages import Open, SetVolume, Volume
+from backline.actors.page.messages import Open, PageInfo, SetVolume, Volume
 from backline.actors.piece.messages import GetState, GetVersion
 from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
@@ -76,6 +76,12 @@ async def start(call: Call) -> Json:
     """Opens the Strudel page, or says where it is. `url` holds the page's token, so it is for the person
     only. `audio` is running, needs_click or no_page. set_code also opens the page by itself."""
     return {key: value for key, value in vars(await call.ask("page", Open())).items() if value is not None}
+
+
+@toolset.tool("changes", idempotent=True, callers=("cli",))
+async def start_headless(call: Call) -> PageInfo:
+    """Opens the page with no window, until the page actor restarts."""
+    return await call.ask("page", Open(headless=True))
 
 
 @toolset.tool("reads")

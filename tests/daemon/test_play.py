@@ -5,10 +5,16 @@ import trio
 from tests.support.page import state_when
 
 
-async def test_the_demo_sounds_and_ends(home):
-    assert "peaked at" in (await home.cli("demo")).stdout
+async def test_the_demo_sounds_and_ends_also_where_no_window_opens(home):
+    browser = home.path / "windowless"
+    browser.write_text('#!/bin/sh\ncase "$*" in *--headless*) exec chromium "$@" ;; *) exit 1 ;; esac\n')
+    browser.chmod(0o755)
+    home.configure(page={"browser": "auto", "browser_path": browser})
+    said = (await home.cli("demo")).stdout
+    assert "No window" in said and "peaked at" in said
     async with home.model() as model:
-        assert not (await model.call("get_session_state"))["playing"]
+        state = await model.call("get_session_state")
+        assert not state["playing"] and not state["started"]
 
 
 async def test_a_file_plays_and_is_watched(home, nursery):
