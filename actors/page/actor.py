@@ -18,7 +18,7 @@ from backline.actors.transport.messages import Leader
 from .address import Address
 from .browser import Browser
 from .link import LONGEST_PACKET, Link
-from .messages import AskPage, Open, PageInfo, PageJoined, Reintroduce, Revive, SetVolume, Volume
+from .messages import AskPage, Open, PageInfo, PageJoined, Playback, Reintroduce, Revive, SetVolume, Volume
 from .notices import PLAYBACK, Notices
 from .settings import PageSettings
 from .site import Site
@@ -65,7 +65,8 @@ class Page(Actor):
             self._tabs.lost_at = trio.current_time()
         context.listen(Display, self._display)
         context.listen(Leader, self._follow)
-        context.listen(PageJoined, lambda _: context.spawn(self._note, "page.open", True))
+        context.listen(PageJoined, self._joined)
+        context.listen(Playback, self._note_music)
         context.publish(Display("volume", self._store.recall("page.volume", asdict(Volume()))))
         context.set_waiting("No page is open.")
         context.set_pid(window.pid if (window := self._browser.window) else None)
@@ -128,7 +129,7 @@ class Page(Actor):
         await self._started.wait()
         returning = self._return_seconds() and not self._headless and not self._closed_by_person()
         link = await self._tabs.wait_for_page(STOP_SECONDS["reconnect"] if returning else 0)
-        if not link and not returning:
+        if not link and not (returning and self._store.recall("page.has_music")):
             return None
         if link:
             with suppress(Refusal):
@@ -138,6 +139,14 @@ class Page(Actor):
             if await self._browser.end():
                 return None
         return "the page did not confirm. It stops when it reconnects; closing it is certain"
+
+    def _joined(self, joined: PageJoined) -> None:
+        self.context.spawn(self._note, "page.open", True)
+        self._note_music(joined.playback)
+
+    def _note_music(self, playback: Playback) -> None:
+        """A stop that cannot reach the page is in doubt only if the page had music."""
+        self.context.spawn(self._note, "page.has_music", playback.has_music)
 
     def _display(self, shown: Display) -> None:
         for link in self._tabs.links:

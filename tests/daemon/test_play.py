@@ -15,6 +15,8 @@ async def test_the_demo_sounds_and_ends_also_where_no_window_opens(home):
     async with home.model() as model:
         state = await model.call("get_session_state")
         assert not state["playing"] and not state["started"]
+        await model.call("restart_device", name="page")
+        assert (await model.call("stop"))["stopped"]
 
 
 async def test_a_file_plays_and_is_watched(home, nursery):
