@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import trio
 
+from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.store import Store
 from backline.actors.runtime.supervisor import Supervisor
@@ -48,6 +49,10 @@ class Rig:
     def restart(self, python: str) -> None:
         self.successor = python
         self.ending.set()
+
+    def may_resume(self, context: Context) -> bool:
+        """Whether this run of an actor takes up where the last left off, in this daemon or the one before."""
+        return self.resuming or context.ref.status.restarts > 0
 
     @staticmethod
     def folder(kind: str) -> Path:

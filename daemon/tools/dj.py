@@ -49,7 +49,7 @@ def wire(rig: Rig) -> None:
     def make_show(context: Context) -> Actor:
         from backline.actors.show.actor import Show
 
-        resuming = rig.resuming or context.ref.status.restarts > 0
+        resuming = rig.may_resume(context)
         others = {name: supervisor.ref(name) for name in ("piece", "transport", "speech")}
         return Show(context, rig.store, is_here, resuming, **others)
 

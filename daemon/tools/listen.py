@@ -42,7 +42,7 @@ def wire(rig: Rig) -> None:
             page=supervisor.ref("page"),
             sclang=supervisor.ref("sclang"),
             transport=supervisor.ref("transport"),
-            resuming=rig.resuming or context.ref.status.restarts > 0,
+            resuming=rig.may_resume(context),
         )
 
     supervisor.add("ear", ear)

@@ -52,7 +52,7 @@ def wire(rig: Rig) -> None:
     def piece(context: Context) -> Actor:
         from backline.actors.piece.actor import Piece
 
-        resuming = rig.resuming or context.ref.status.restarts > 0
+        resuming = rig.may_resume(context)
         return Piece(
             context,
             rig.store,

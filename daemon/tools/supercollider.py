@@ -31,7 +31,7 @@ def wire(rig: Rig) -> None:
     def sclang(context: Context) -> Actor:
         from backline.actors.sclang.actor import Sclang
 
-        may_resume = rig.resuming or context.ref.status.restarts > 0
+        may_resume = rig.may_resume(context)
         return Sclang(context, settings, rig.store, rig.folder("run"), may_resume)
 
     def osc(context: Context) -> Actor:
