@@ -18,6 +18,7 @@ from backline.actors.sclang.process import free_udp_port
 from backline.actors.sclang.settings import SuperColliderSettings
 from tests.support.home import is_alive, until
 from tests.support.jack import ENDS_WITH_PARENT, Jack
+from tests.support.page import Sound
 
 TONE = r"""SynthDef(\tone, { |freq = 330, amp = 0.2, gate = 1, pan = 0|
     OffsetOut.ar(0, Pan2.ar(SinOsc.ar(freq, 0.5pi), pan, amp * Linen.kr(gate, 0.001, 1, 0.01, 2)))
@@ -125,9 +126,7 @@ async def sclang_actor(home, jack, monkeypatch):
 
 
 def onsets(audio, rate, level=0.02, gap=0.02):
-    """The seconds at which one channel passes `level` after at least `gap` below it."""
-    loud = np.flatnonzero(np.abs(audio) > level)
-    return loud[np.diff(loud, prepend=0) > gap * rate] / rate
+    return Sound(audio, rate).onsets(level, gap)
 
 
 @pytest.fixture(scope="module")
