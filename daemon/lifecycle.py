@@ -18,8 +18,8 @@ from backline.actors.runtime.store import Store
 from backline.actors.runtime.supervisor import Supervisor
 
 from . import VERSION, paths
-from .dispatch import Dispatcher
-from .listener import serve_clients
+from .mcp.dispatch import Dispatcher
+from .mcp.listener import serve_clients
 from .rig import Rig
 from .settings import Settings
 from .tools import load_toolsets

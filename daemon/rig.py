@@ -16,11 +16,11 @@ from backline.actors.runtime.store import Store
 from backline.actors.runtime.supervisor import Supervisor
 
 from . import paths
-from .clients import Client
+from .mcp.clients import Client
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from .dispatch import Dispatcher
+    from .mcp.dispatch import Dispatcher
 
 
 @dataclass

@@ -7,10 +7,11 @@ import time
 import trio
 from pydantic import BaseModel, Field
 
+from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
-from backline.actors.transport.messages import GetClock, TempoMap
+from backline.actors.transport.messages import GetClock
 
 from .jobs import worker
 from .levels import decibels, reduction_db
@@ -145,7 +146,7 @@ async def listen(context: Context, transport: Ref, tape: Tape, wanted: Listen) -
     measures |= answer["measures"] | ({"gaps": taped.gaps} if taped.gaps else {})
     if isinstance(tape, PageTape):
         measures |= page_measures(Report.model_validate(tape.report))
-    if tempo and not (after.tempo and after.take == before.take):
+    if tempo and not (after.tempo and after.generation == before.generation):
         measures.pop("silent_tracks", None)
         measures["note"] = "The music was stopped meanwhile."
     elif wanted.bars and not tempo:

@@ -38,7 +38,7 @@ class Recording:
         self._new_tape = new_tape
         self._transport = transport
         self._tape: Tape | None = None
-        self._take = 0
+        self._generation = 0
         self._seconds = 0.0
         self._details: Json = {}
         self._gaps: list[Json] = []
@@ -71,7 +71,7 @@ class Recording:
                 if not clock.tempo:
                     raise Refusal("No piece plays, so there are no bars to count. Leave bars out.")
                 moment = next_line(clock.tempo, time.monotonic())
-                self.bars, self.from_bar, self._take = bars, moment.bar, clock.take
+                self.bars, self.from_bar, self._generation = bars, moment.bar, clock.generation
             await tape.begin(moment)
         except BaseException:
             with trio.CancelScope(shield=True):
@@ -126,7 +126,7 @@ class Recording:
             if self.bars and self.from_bar is not None:
                 with suppress(Refusal):  # a transport that restarts
                     clock, last = await self._transport.ask(GetClock()), self.from_bar + self.bars
-                    if not clock.tempo or clock.take != self._take:
+                    if not clock.tempo or clock.generation != self._generation:
                         self._breaks.append(f"The music stopped before {self.bars} bars were over.")
                         return None
                     if (at := clock.tempo.time_at(last)) < time.monotonic() + LEAD_SECONDS:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.outputs.messages import Objection, PlayCues, VetCues
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Display, Hush, Json, Message, News, Refusal
 from backline.actors.runtime.ref import Ref, Status
 from backline.actors.runtime.store import Store
-from backline.actors.transport.messages import Clock, Objection, PlayCues, VetCues
+from backline.actors.transport.messages import Clock
 
 from . import saving
 from .child.wire import Out

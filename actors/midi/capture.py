@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 
 import trio
 
+from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.runtime.messages import Json, Refusal
-from backline.actors.transport.messages import Clock, Segment, TempoMap
+from backline.actors.transport.messages import Clock
 
 from .child.wire import CONTROL, NOTE_OFF, NOTE_ON
 from .messages import Capture
@@ -36,7 +37,7 @@ class Take:
     def _present_tempo(self) -> TempoMap | None:
         """The piece's, through its changes. If it ends, its last tempo holds."""
         clock = self._clock()
-        if self._began_with.tempo and clock.tempo and clock.take == self._began_with.take:
+        if self._began_with.tempo and clock.tempo and clock.generation == self._began_with.generation:
             self._tempo = clock.tempo
         return self._tempo
 

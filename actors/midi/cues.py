@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from backline.actors.outputs.messages import Cue
 from backline.actors.runtime.messages import Refusal
-from backline.actors.transport.messages import Cue
 
 from .child.wire import CONTINUE, END_OF_SYSEX, KEY_PRESSURE, PRESSURE, START, STOP, SYSEX, TICK, Out
 from .fields import number, shown, unknown, whole

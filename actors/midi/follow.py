@@ -4,7 +4,7 @@ import statistics
 from collections import deque
 from collections.abc import Sequence
 
-from backline.actors.transport.messages import Segment, TempoMap
+from backline.actors.formats.tempo_map import Segment, TempoMap
 
 from .child.wire import CONTINUE, SONG_POSITION, START, STOP, TICK, TICKS_PER_BEAT, TICKS_PER_SIXTEENTH
 

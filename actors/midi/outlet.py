@@ -5,8 +5,9 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.runtime.ref import Ref
-from backline.actors.transport.messages import Clock, TempoMap
+from backline.actors.transport.messages import Clock
 
 from .child.wire import CONTROL, EVERY_CHANNEL, Out
 from .instruments import Instrument

@@ -126,7 +126,7 @@ class Output(Actor):
         assert self._link
         clock = message.clock
         segments = clock.tempo.segments if clock.tempo and clock.epoch >= self._outlet.epoch else ()
-        self._link.tell("clock", segments=[asdict(each) for each in segments], take=clock.take)
+        self._link.tell("clock", segments=[asdict(each) for each in segments], generation=clock.generation)
 
     @handles
     async def hush(self, message: Hush) -> str | None:

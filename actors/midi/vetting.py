@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from backline.actors.outputs.messages import Cue, Objection
 from backline.actors.runtime.messages import Refusal
-from backline.actors.transport.messages import Cue, Objection
 
 from .child.wire import Out
 from .cues import doubts_about, events_of, target_of

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 import trio
 
+from backline.actors.formats.osc import Argument, as_number, bundle, message
+from backline.actors.outputs.messages import Cue, Objection, PlayCues, VetCues
 from backline.actors.runtime.actor import Actor, Context, handles
 from backline.actors.runtime.messages import Hush
-from backline.actors.transport.messages import Clock, Cue, Objection, PlayCues, VetCues
-
-from .messages import Argument, as_number, bundle, message
+from backline.actors.transport.messages import Clock
 
 # What has been sent cannot be called back, so events wait here until shortly before their time.
 LEAD_SECONDS = 0.08

@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from backline.actors.formats.tempo_map import Segment, TempoMap
+from backline.actors.outputs.messages import Cue, PlayCues
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.ref import Ref
-from backline.actors.transport.messages import Anchor, Cue, PageLost, PlayCues, Segment, TempoMap
+from backline.actors.transport.messages import Anchor, PageLost
 
 from .messages import Fault, Metered, PageAway, PageSaid, Playback
 

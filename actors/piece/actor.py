@@ -210,7 +210,7 @@ class Piece(Actor):
             **asdict(timing),
         }
         if not self._standing.has_music and (clock := await self._transport.ask(GetClock())).tempo:
-            order["join"] = {"segments": clock.tempo.segments, "take": clock.take}
+            order["join"] = {"segments": clock.tempo.segments, "take": clock.generation}
         taken = Taken.model_validate(await self._page.ask(AskPage("take", order)))
         self._keeper.want(self._standing.has_music)
         await self._save()

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
+from backline.actors.outputs.messages import Cue, Objection, VetCues
 from backline.actors.page.messages import AskPage, Problem
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
-from backline.actors.transport.messages import Cue, Objection, VetCues
 
 from .messages import Checked
 from .tempo_text import beats_per_bar

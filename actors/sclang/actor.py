@@ -7,13 +7,14 @@ from pathlib import Path
 
 import trio
 
-from backline.actors.osc.messages import Double
+from backline.actors.formats.osc import Double
+from backline.actors.outputs.messages import Objection, PlayCues, VetCues
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, Result
 from backline.actors.runtime.store import Store
 from backline.actors.runtime.wording import nearest
-from backline.actors.transport.messages import Clock, Objection, PlayCues, VetCues
+from backline.actors.transport.messages import Clock
 
 from . import cues, server, windows
 from . import messages as m

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import trio
 
-from backline.actors.osc.messages import bundle, message
+from backline.actors.formats.osc import bundle, message
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 

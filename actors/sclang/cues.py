@@ -4,10 +4,10 @@ import itertools
 import time
 from collections.abc import Collection, Iterable
 
-from backline.actors.osc.messages import Argument, as_number, bundle, message
+from backline.actors.formats.osc import Argument, as_number, bundle, message
+from backline.actors.outputs.messages import Cue, Objection
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.wording import nearest
-from backline.actors.transport.messages import Cue, Objection
 
 from . import scsynth
 from .scsynth import QUIETLY

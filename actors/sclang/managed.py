@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 import trio
 
-from backline.actors.osc.messages import message
+from backline.actors.formats.osc import message
 from backline.actors.runtime.children import Child
 from backline.actors.runtime.messages import Refusal
 

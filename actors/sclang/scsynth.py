@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import trio
 from pythonosc.osc_message import OscMessage
 
-from backline.actors.osc.messages import bundle, message
+from backline.actors.formats.osc import bundle, message
 
 from .session import Server
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import trio
 
-from backline.actors.osc.messages import Argument, bundle, message
+from backline.actors.formats.osc import Argument, bundle, message
 from backline.actors.runtime.messages import Json, Refusal
 
 from .install import BRIDGE

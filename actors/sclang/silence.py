@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import trio
 
-from backline.actors.osc.messages import bundle, message
+from backline.actors.formats.osc import bundle, message
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 

@@ -9,7 +9,7 @@ from typing import Any
 import trio
 from pythonosc.osc_message import OscMessage, ParseError
 
-from backline.actors.osc.messages import bundle
+from backline.actors.formats.osc import bundle
 
 QUICK_ACK = getattr(socket, "TCP_QUICKACK", None)
 EMPTY_BUNDLE = bundle(None)

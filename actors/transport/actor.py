@@ -25,7 +25,7 @@ class Transport(Actor):
     @handles
     async def anchor(self, message: Anchor) -> None:
         if message.epoch >= self._clock.epoch:
-            self._set(Clock(message.tempo, self._followed or "page", message.epoch, message.take))
+            self._set(Clock(message.tempo, self._followed or "page", message.epoch, message.generation))
 
     @handles
     async def page_lost(self, message: PageLost) -> None:

@@ -1,13 +1,9 @@
-"""The clock, and the events that a piece sends beyond the page."""
+"""The clock that the whole rig plays to."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.runtime.messages import Event, Message
-
-from .tempo_map import Segment as Segment
-from .tempo_map import TempoMap as TempoMap
 
 
 @dataclass(frozen=True)
@@ -22,7 +18,7 @@ class Clock(Event):
     source: str = "own"  # "page", "own" while the page is away, or the name of what is followed
     epoch: int = 0
     # Changes when the bar count starts anew or jumps, as opposed to being corrected for drift.
-    take: int = 0
+    generation: int = 0
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class Anchor(Message[None]):
 
     tempo: TempoMap | None
     epoch: int
-    take: int
+    generation: int
 
 
 @dataclass(frozen=True)
@@ -58,46 +54,3 @@ class Leader(Event):
     """Passes the latest `Follow` on."""
 
     tempo: TempoMap | None
-
-
-@dataclass(frozen=True)
-class Cue:
-    """One event of `.midi(target, options)`, `.sc(target)` or `.osc()`. Untrusted: pattern code made it."""
-
-    track: str
-    target: str | None
-    options: Mapping[str, Any]
-    controls: Mapping[str, Any]  # the event's Strudel controls; `note` is always a MIDI number
-    bar: float
-    cps: float
-    seconds: float  # how long it lasts
-    at: float = 0.0  # when it is to be heard; unset in `VetCues`
-
-
-@dataclass(frozen=True)
-class PlayCues(Message[None]):
-    """Told to an output about 200 ms ahead (70 ms at the start from silence), in order of time."""
-
-    cues: tuple[Cue, ...]
-    epoch: int
-
-
-@dataclass(frozen=True)
-class Objection:
-    """`fatal` fails the change. Otherwise it is a problem in the reply, as an unplugged instrument is."""
-
-    track: str
-    message: str
-    fix: str | None = None
-    fatal: bool = False
-
-
-@dataclass(frozen=True)
-class VetCues(Message[tuple[Objection, ...]]):
-    """Asked of an output before a change takes over, with the distinct cues of the bars checked.
-
-    With `prepare` the change is about to play, so the output opens what it needs; without, it starts nothing.
-    """
-
-    cues: tuple[Cue, ...]
-    prepare: bool

@@ -3,8 +3,8 @@
 import importlib
 import pkgutil
 
+from backline.daemon.mcp.toolset import Toolset
 from backline.daemon.shim import TOOLSETS
-from backline.daemon.toolset import Toolset
 
 
 def load_toolsets() -> list[Toolset]:

@@ -22,9 +22,9 @@ from backline.actors.show.messages import (
     Title,
 )
 from backline.actors.speech.messages import USUAL_RATE, Speak, Warm
-from backline.daemon.clients import Client
+from backline.daemon.mcp.clients import Client
+from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Toolset
 
 from .session import start
 from .strudel import ORIGINS, Id

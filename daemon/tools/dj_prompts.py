@@ -1,7 +1,7 @@
 """The prompts, which clients offer as commands."""
 
 from backline.actors.show.skill import SKILL
-from backline.daemon.toolset import Prompt, Toolset
+from backline.daemon.mcp.toolset import Prompt, Toolset
 
 START = (
     "Call Backline's start tool to open the Strudel page. If `audio` is needs_click, ask me to click in the"

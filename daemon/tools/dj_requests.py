@@ -21,7 +21,7 @@ from backline.actors.show.messages import (
     Watch,
 )
 from backline.daemon import paths
-from backline.daemon.toolset import Call, Toolset
+from backline.daemon.mcp.toolset import Call, Toolset
 
 from .strudel import Id
 

@@ -9,8 +9,8 @@ from backline.actors.piece.messages import GetVersion
 from backline.actors.piece.tempo_text import beats_per_bar
 from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json, Refusal
+from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Toolset
 
 from .listen import GivenPath, with_ending
 

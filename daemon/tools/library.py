@@ -8,8 +8,8 @@ from backline.actors.library import messages
 from backline.actors.library.messages import KeyRule, MixRules, Shape, View
 from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
+from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Toolset
 
 from .library_arguments import Count, Filter, Id, PlaylistName, ask, client_of, within
 

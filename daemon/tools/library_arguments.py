@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, WithJsonSchema, WrapValidator
 
 from backline.actors.library.messages import LARGEST_WRITE, Ask, Request
 from backline.actors.runtime.messages import Json
-from backline.daemon.toolset import Call
+from backline.daemon.mcp.toolset import Call
 
 LONGEST_NAME = 200
 

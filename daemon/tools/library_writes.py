@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from backline.actors.library import messages
 from backline.actors.runtime.messages import Json
-from backline.daemon.toolset import Call, Toolset
+from backline.daemon.mcp.toolset import Call, Toolset
 
 from .library_arguments import (
     Count,

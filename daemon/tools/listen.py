@@ -16,8 +16,8 @@ from backline.actors.ear.messages import (
 )
 from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json, Refusal
+from backline.daemon.mcp.toolset import Call, Reply, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Reply, Toolset
 
 toolset = Toolset("core")
 

@@ -22,8 +22,8 @@ from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.ref import Status
 from backline.actors.transport.messages import Clock
+from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Toolset
 
 toolset = Toolset(
     "midi",

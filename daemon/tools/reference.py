@@ -5,10 +5,10 @@ from functools import partial
 
 import trio
 
-from backline.actors.piece.reference import pages
-from backline.actors.piece.reference.search import search
+from backline.actors.reference import pages
+from backline.actors.reference.search import search
 from backline.actors.runtime.messages import Refusal
-from backline.daemon.toolset import Call, Reply, Resource, Toolset
+from backline.daemon.mcp.toolset import Call, Reply, Resource, Toolset
 
 resources = {
     "index": Resource("Strudel's topics and function names", pages.index),

@@ -6,9 +6,9 @@ import sys
 from backline.actors.runtime.messages import Display, Json
 from backline.actors.runtime.ref import Status
 from backline.daemon import VERSION
+from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.rig import Rig
 from backline.daemon.settings import load_settings
-from backline.daemon.toolset import Call, Toolset
 
 toolset = Toolset(
     "core",

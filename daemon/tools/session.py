@@ -12,9 +12,9 @@ from backline.actors.runtime.messages import Json
 from backline.actors.runtime.ref import Ref
 from backline.actors.transport.actor import Transport
 from backline.actors.transport.messages import GetClock
-from backline.daemon.clients import Client
+from backline.daemon.mcp.clients import Client
+from backline.daemon.mcp.toolset import Call, Reply, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Reply, Toolset
 
 toolset = Toolset("core")
 

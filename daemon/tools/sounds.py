@@ -7,8 +7,8 @@ from pydantic import Field
 from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
 from backline.actors.samples.messages import FetchPack, ListSounds, PackProgress
+from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Toolset
 
 toolset = Toolset("strudel")
 

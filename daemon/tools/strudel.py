@@ -22,8 +22,8 @@ from backline.actors.piece.messages import (
     Timing,
 )
 from backline.actors.runtime.messages import Json, Refusal
-from backline.daemon.clients import Kind
-from backline.daemon.toolset import Call, Reply, Toolset
+from backline.daemon.mcp.clients import Kind
+from backline.daemon.mcp.toolset import Call, Reply, Toolset
 
 toolset = Toolset(
     "strudel",

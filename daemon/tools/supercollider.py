@@ -10,8 +10,8 @@ from backline.actors.runtime.files import replacing
 from backline.actors.runtime.messages import Json, Message, Refusal
 from backline.actors.sclang import messages as sc
 from backline.actors.sclang.install import is_installed
+from backline.daemon.mcp.toolset import Call, Reply, Toolset
 from backline.daemon.rig import Rig
-from backline.daemon.toolset import Call, Reply, Toolset
 
 toolset = Toolset(
     "supercollider",

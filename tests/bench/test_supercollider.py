@@ -11,8 +11,8 @@ import pytest
 import soundfile
 import trio
 
+from backline.actors.outputs.messages import Cue, PlayCues
 from backline.actors.sclang.messages import EndCapture, StartCapture
-from backline.actors.transport.messages import Cue, PlayCues
 from tests.bench.report import spread
 from tests.bench.test_daemon import Server, milliseconds_since
 from tests.support.jack import RATE

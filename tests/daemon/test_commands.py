@@ -111,7 +111,7 @@ async def test_completion_in_bash(home):
 
 
 def test_no_command_pays_for_a_heavy_import_of_another():
-    code = "import sys, backline.daemon.cli as cli\ntry: cli.main()\nfinally: print(*sys.modules)"
+    code = "import sys, backline.daemon.cli.main as cli\ntry: cli.main()\nfinally: print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-P", "-c", code, "--version"], capture_output=True, text=True, check=True
     )

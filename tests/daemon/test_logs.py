@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from backline.actors.runtime.lines import Lines
 from backline.daemon import paths
-from backline.daemon.commands.logs import LogReader, parse_since
+from backline.daemon.cli.commands.logs import LogReader, parse_since
 from tests.daemon.support import running
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from backline.actors.transport.messages import TempoMap
+from backline.actors.formats.tempo_map import TempoMap
 
 from .wire import CONTINUE, SONG_POSITION, START, STOP, TICK, TICKS_PER_BEAT
 
@@ -19,13 +19,13 @@ class ClockMaker:
     def __init__(self, send: Callable[[Sequence[int]], None]) -> None:
         self._send = send
         self._tempo: TempoMap | None = None
-        self._take = 0
+        self._generation = 0
         self._bar = 0.0  # of the next tick
         self._entry: int | None = None  # the bar on which the receiver is yet to be started
 
-    def follow(self, tempo: TempoMap | None, take: int, now: float) -> None:
-        was_running, is_new = self._tempo is not None, take != self._take
-        self._tempo, self._take = tempo, take
+    def follow(self, tempo: TempoMap | None, generation: int, now: float) -> None:
+        was_running, is_new = self._tempo is not None, generation != self._generation
+        self._tempo, self._generation = tempo, generation
         if was_running and (tempo is None or is_new):
             self._send([STOP])
         if tempo and (is_new or not was_running):

@@ -13,7 +13,7 @@ from typing import Any
 
 import rtmidi
 
-from backline.actors.transport.messages import Segment, TempoMap
+from backline.actors.formats.tempo_map import Segment, TempoMap
 
 from .backend import Unplugged, opened, run
 from .clock import ClockMaker
@@ -77,7 +77,7 @@ class Sender:
                 self._player.add(Out(*event) for event in order["events"])
             case "clock":
                 segments = tuple(Segment(**each) for each in order["segments"])
-                self._clock.follow(TempoMap(segments) if segments else None, order["take"], now)
+                self._clock.follow(TempoMap(segments) if segments else None, order["generation"], now)
             case "release":
                 self._player.release(now, order["instrument"], order["only_piece"])
             case "release_stranded":

@@ -10,8 +10,8 @@ from backline.actors.ear.analysis.loudness import loudness, true_peak
 from backline.actors.ear.analysis.measures import measure
 from backline.actors.ear.listening import bar_lines, stretch
 from backline.actors.ear.messages import Listen
+from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.runtime.messages import Refusal
-from backline.actors.transport.messages import Segment, TempoMap
 
 
 def tone(hertz, rate=48000, seconds=2, level=1.0, phase=0.0):

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.midi.child.clock import ClockMaker
 from backline.actors.midi.child.player import Player
 from backline.actors.midi.child.wire import EVERY_CHANNEL, Out
 from backline.actors.midi.follow import Follower
-from backline.actors.transport.messages import Segment, TempoMap
 from tests.support.midi import CONTINUE, SONG_POSITION, START, STOP, TICK, hanging, is_note_on
 
 SYSEX = [0xF0, 1, 2, 0xF7]

@@ -18,8 +18,8 @@ from backline.actors.midi.model import GROUPS
 from backline.actors.midi.outlet import check_events
 from backline.actors.midi.shelf import SHIPPED, Shelf, validated
 from backline.actors.midi.sysex import SysexRules, check_sysex, decode
+from backline.actors.outputs.messages import Cue
 from backline.actors.runtime.messages import Refusal
-from backline.actors.transport.messages import Cue
 
 MODELS = {name: Shelf(SHIPPED).get(name) for name in ("gm", "sc55", "mt32")}
 MT32 = MODELS["mt32"].sysex

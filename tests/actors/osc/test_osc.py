@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from pythonosc.osc_bundle import OscBundle
 
 from backline.actors.osc.actor import Osc, dirt_play
+from backline.actors.outputs.messages import Cue, PlayCues, VetCues
 from backline.actors.runtime.supervisor import Supervisor
-from backline.actors.transport.messages import Clock, Cue, PlayCues, VetCues
+from backline.actors.transport.messages import Clock
 
 
 def read(packet):

@@ -3,9 +3,11 @@ import time
 import numpy as np
 import pytest
 
+from backline.actors.formats.tempo_map import Segment, TempoMap
+from backline.actors.outputs.messages import Cue, PlayCues
 from backline.actors.sclang.cues import arguments
 from backline.actors.sclang.messages import Evaluate, Recompile
-from backline.actors.transport.messages import Clock, Cue, PlayCues, Segment, TempoMap
+from backline.actors.transport.messages import Clock
 from tests.support.home import until
 from tests.support.jack import peak_hz
 from tests.support.supercollider import TONE, sclang_actor, supercollider
@@ -110,11 +112,11 @@ async def test_the_clock_follows_ramps_and_new_takes_also_after_a_recompile(audi
 
         now = time.monotonic()
         anew = TempoMap((Segment(now + 0.1, 0, 1.5),))
-        supervisor.events.publish(Clock(anew, take=1))
+        supervisor.events.publish(Clock(anew, generation=1))
         await check(anew, 4, now + 0.5)
 
         waltz = TempoMap((Segment(now, 0, 2, beats_per_bar=3),))
-        supervisor.events.publish(Clock(waltz, take=2))
+        supervisor.events.publish(Clock(waltz, generation=2))
         await sclang.ask(Recompile(resume=False), within=90)
         await run(FOLLOWER)
         await check(waltz, 3, now)

@@ -3,7 +3,7 @@ import socket
 
 import trio
 
-from backline.actors.osc.messages import message
+from backline.actors.formats.osc import message
 from tests.support.home import until
 from tests.support.supercollider import PATTERN, TONE, extension, supercollider
 from tests.support.supercollider import audio as audio

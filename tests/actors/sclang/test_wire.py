@@ -6,7 +6,7 @@ import trio
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline.actors.osc.messages import message
+from backline.actors.formats.osc import message
 from backline.actors.sclang.messages import Evaluate
 from backline.actors.sclang.post import PostWindow
 from backline.actors.sclang.wire import Garbled, Wire

@@ -11,7 +11,7 @@ import trio
 from backline.actors.runtime.actor import Actor, handles
 from backline.actors.runtime.lines import Lines
 from backline.actors.runtime.messages import Hush, Message, Push, Refusal
-from backline.daemon.toolset import Call, Reply, Toolset
+from backline.daemon.mcp.toolset import Call, Reply, Toolset
 
 toolset = Toolset("midi")
 released = trio.Event()
@@ -101,7 +101,8 @@ if __name__ == "__main__":
 
     # Before the other modules take their copies.
     backline.daemon.VERSION = os.environ.get("PROBE_VERSION", backline.daemon.VERSION)
-    from backline.daemon import dispatch, process, tools
+    from backline.daemon import process, tools
+    from backline.daemon.mcp import dispatch
 
     tools.__path__.append(str(Path(__file__).parent))
     dispatch.PROGRESS_SECONDS = 0.05

@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 
 from backline.actors.runtime.messages import Refusal
-from backline.daemon.remote import Remote
+from backline.daemon.cli.remote import Remote
 
 POLL_SECONDS = 600
 RETRY_SECONDS = 0.5

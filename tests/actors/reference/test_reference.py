@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline.actors.piece.reference import pages
-from backline.actors.piece.reference.search import search
+from backline.actors.reference import pages
+from backline.actors.reference.search import search
 from tests.support.examples import add_example_packs, blocks
 from tests.support.samples import SampleServer
 

@@ -15,10 +15,10 @@ from pydantic_core import to_jsonable_python
 from backline.actors.runtime.messages import Json, News, Refusal
 from backline.actors.runtime.run import describe, leaf_error
 from backline.actors.runtime.wording import explain, nearest
+from backline.daemon.rig import Rig
+from backline.daemon.settings import load_settings
 
 from .clients import Client
-from .rig import Rig
-from .settings import load_settings
 from .toolset import Call, Reply, Tool, Toolset
 
 log = structlog.get_logger()

@@ -7,11 +7,11 @@ from typing import IO
 
 import click
 
-from backline.daemon.remote import Remote
+from backline.daemon.cli.remote import Remote
 
 
 def complete_tool(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[str]:
-    from backline.daemon.reference import documented_tools
+    from backline.daemon.cli.tool_docs import documented_tools
 
     return [tool.name for tool in documented_tools() if tool.name.startswith(begun)]
 
@@ -51,15 +51,15 @@ def call(tool: str, arguments: str, png: IO[bytes] | None) -> None:
 
 @click.command()
 @click.argument("tool", required=False, shell_complete=complete_tool)
-@click.option("--markdown", is_flag=True, help="Print the whole reference.")
+@click.option("--markdown", is_flag=True, help="Print the whole tool_docs.")
 def tools(tool: str | None, markdown: bool) -> None:
     """List the tools, or show one with its arguments."""
-    from backline.daemon import reference
+    from backline.daemon.cli import tool_docs
 
     if tool:
-        click.echo(reference.entry(reference.find(tool)))
+        click.echo(tool_docs.entry(tool_docs.find(tool)))
     else:
-        click.echo(reference.manual() if markdown else reference.index())
+        click.echo(tool_docs.manual() if markdown else tool_docs.index())
 
 
 @click.command()

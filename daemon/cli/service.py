@@ -14,8 +14,7 @@ from string import Template
 
 from backline.actors.runtime.files import replacing
 from backline.actors.runtime.messages import Refusal
-
-from . import paths
+from backline.daemon import paths
 
 UNLOAD_SECONDS = 30
 

@@ -9,8 +9,8 @@ import click
 
 from backline.actors.runtime.messages import Json, Refusal
 from backline.daemon import VERSION, paths
+from backline.daemon.cli.remote import Remote
 from backline.daemon.connection import daemon_holds_lock
-from backline.daemon.remote import Remote
 
 NOT_RUNNING = "The daemon is not running."
 NOT_RUNNING_CODE = 3  # as `systemctl status` has it

@@ -22,7 +22,7 @@ def doctor(as_json: bool) -> None:
 
     It starts the daemon, but opens no window and makes no sound. `backline demo` tries the sound.
     """
-    from backline.daemon.doctor import examine
+    from backline.daemon.cli.doctor import examine
 
     states = []
     width = max(shutil.get_terminal_size((110, 0)).columns - len(MARGIN), 40)

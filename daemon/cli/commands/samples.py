@@ -3,7 +3,7 @@
 import click
 
 from backline.actors.runtime.messages import Refusal
-from backline.daemon.remote import Remote
+from backline.daemon.cli.remote import Remote
 
 # All but vcsl, which is some gigabytes.
 USUAL_PACKS = ("uzu", "piano", "drum-machines", "dirt", "mridangam", "wavetables", "soundfonts")

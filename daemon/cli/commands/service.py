@@ -19,7 +19,7 @@ def service(action: str, only_print: bool, platform: str | None) -> None:
 
     A service is optional. It brings the daemon back after a crash even when no client is calling.
     """
-    from backline.daemon.service import service_for
+    from backline.daemon.cli.service import service_for
     from backline.daemon.settings import load_settings
 
     chosen = service_for(platform)

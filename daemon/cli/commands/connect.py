@@ -61,7 +61,7 @@ def connect(client: str | None, tools: str | None, only_print: bool) -> None:
     The client's other servers and settings are kept, and it is safe to repeat.
     """
     from backline.actors.runtime.files import replacing
-    from backline.daemon.service import home_variables, program
+    from backline.daemon.cli.service import home_variables, program
     from backline.daemon.shim import parse_toolsets
 
     toolsets = parse_toolsets(["--tools", tools]) if tools else None

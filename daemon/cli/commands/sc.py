@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from backline.daemon import paths
-from backline.daemon.remote import Remote
+from backline.daemon.cli.remote import Remote
 
 
 @click.group()

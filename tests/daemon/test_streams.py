@@ -6,7 +6,7 @@ from mcp.shared.message import SessionMessage
 from trio.testing import wait_all_tasks_blocked
 
 from backline.actors.runtime.lines import Lines
-from backline.daemon.wire import Wire
+from backline.daemon.mcp.streams import Streams
 
 
 async def test_writes_that_overlap_or_are_cancelled_tear_no_line():
@@ -15,7 +15,7 @@ async def test_writes_that_overlap_or_are_cancelled_tear_no_line():
 
     ours, theirs = map(trio.SocketStream, trio.socket.socketpair())
     async with ours, theirs:
-        wire, lines = Wire(ours, Lines(ours, 100), None), Lines(theirs, 1 << 22)
+        wire, lines = Streams(ours, Lines(ours, 100), None), Lines(theirs, 1 << 22)
         async with trio.open_nursery() as stuck:
             stuck.start_soon(wire.send, reply(1))
             await wait_all_tasks_blocked()

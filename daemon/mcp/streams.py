@@ -12,13 +12,12 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from backline.actors.runtime.lines import Lines
-
-from .shim import decode, encode
+from backline.daemon.shim import decode, encode
 
 CHUNK_BYTES = 1 << 18
 
 
-class Wire:
+class Streams:
     """Both streams in one. The listener owns the socket, so closing this does nothing."""
 
     def __init__(self, stream: trio.SocketStream, lines: Lines, unread: bytes | None) -> None:

@@ -6,9 +6,8 @@ from itertools import groupby
 
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.wording import nearest
-
-from .tools import load_toolsets
-from .toolset import Tool
+from backline.daemon.mcp.toolset import Tool
+from backline.daemon.tools import load_toolsets
 
 INTRODUCTION = """\
 # Tools

@@ -11,13 +11,13 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.session import ServerSession
 
 from backline.actors.runtime.messages import Json, Push
+from backline.daemon import VERSION
+from backline.daemon.rig import Rig
 
-from . import VERSION
 from .clients import Client
 from .dispatch import jsonable
-from .rig import Rig
+from .streams import Streams
 from .toolset import Tool
-from .wire import Wire
 
 Request = ServerRequestContext[Any]
 PUSHES_KEPT = 200
@@ -53,7 +53,7 @@ class Session:
         self._peer: ServerSession | None = None
         self._queue_push, self._pushes = trio.open_memory_channel[Push](PUSHES_KEPT)
 
-    async def serve(self, wire: Wire) -> None:
+    async def serve(self, streams: Streams) -> None:
         server = Server(
             "backline",
             version=VERSION,
@@ -71,7 +71,7 @@ class Session:
         with self._rig.supervisor.events.listening(Push, self._hear_push):
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._send_pushes)
-                await server.run(wire, wire, options)
+                await server.run(streams, streams, options)
                 nursery.cancel_scope.cancel()
 
     async def _meet(self, request: Request, _: object) -> None:

@@ -21,13 +21,13 @@ from backline.actors.runtime.messages import Refusal
 from backline.actors.sclang.install import is_installed
 from backline.actors.sclang.process import find_sclang, ide_is_running
 from backline.actors.speech import piper
+from backline.daemon import VERSION, paths
+from backline.daemon.connection import Unreachable
+from backline.daemon.settings import Settings, load_settings, settings_path
 
-from . import VERSION, paths
 from .commands.connect import CLIENTS, client_file, read_client
-from .connection import Unreachable
 from .remote import Remote
 from .service import service_for
-from .settings import Settings, load_settings, settings_path
 
 LEAST_FREE_MB = 200
 PROGRAM_SECONDS = 20

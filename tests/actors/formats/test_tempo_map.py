@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline.actors.transport.tempo_map import Segment, TempoMap
+from backline.actors.formats.tempo_map import Segment, TempoMap
 
 CPS = st.floats(0.01, 50)
 

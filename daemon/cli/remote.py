@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from backline.actors.runtime.messages import Json, Refusal
-
-from . import VERSION
-from .connection import HELLO, LONGEST_MESSAGE, connect_if_running, connect_or_start
+from backline.daemon import VERSION
+from backline.daemon.connection import HELLO, LONGEST_MESSAGE, connect_if_running, connect_or_start
 
 # A call at work reports progress every 2 s, but a service may first have to start.
 SILENCE_SECONDS = 30

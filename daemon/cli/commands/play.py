@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from backline.actors.runtime.messages import Json, Refusal
-from backline.daemon.remote import Remote
+from backline.daemon.cli.remote import Remote
 
 POLL_SECONDS = 0.1
 PERSON_SECONDS = 300

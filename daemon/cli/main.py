@@ -1,4 +1,4 @@
-"""`backline`, the command line."""
+"""The entry point, which gathers the commands and words their failures."""
 
 import importlib
 import pkgutil
@@ -7,9 +7,10 @@ import sys
 import click
 
 from backline.actors.runtime.messages import Refusal
+from backline.daemon import VERSION
+from backline.daemon.connection import Unreachable
 
-from . import VERSION, commands
-from .connection import Unreachable
+from . import commands
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -10,9 +10,9 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, create_model
 
 from backline.actors.runtime.messages import Json, Message, Refusal, Result
+from backline.daemon.rig import Rig
 
 from .clients import Client, Kind
-from .rig import Rig
 
 # A call is answered after 50 s at the latest, but its work may go on for this long.
 LONGEST_WORK_SECONDS = 3600.0

@@ -14,13 +14,13 @@ from pydantic import BaseModel, ValidationError
 
 from backline.actors.runtime.lines import Lines, LineTooLong
 from backline.actors.runtime.messages import ClientLeft, News
+from backline.daemon import VERSION
+from backline.daemon.connection import HELLO, LONGEST_MESSAGE, WELCOME
+from backline.daemon.rig import Rig
 
-from . import VERSION
 from .clients import Client
-from .connection import HELLO, LONGEST_MESSAGE, WELCOME
-from .rig import Rig
 from .session import Session
-from .wire import Wire
+from .streams import Streams
 
 log = structlog.get_logger()
 
@@ -99,7 +99,7 @@ async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
     rig.clients[client.id] = client
     try:
         with events.listening(News, client.hear):
-            await Session(rig, client).serve(Wire(stream, lines, first))
+            await Session(rig, client).serve(Streams(stream, lines, first))
     finally:
         if rig.clients.get(client.id) is client:
             del rig.clients[client.id]

@@ -1,0 +1,1 @@
+"""File and wire formats, as plain functions that any actor may use."""

@@ -1,0 +1,50 @@
+"""What every output handles."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from backline.actors.runtime.messages import Message
+
+
+@dataclass(frozen=True)
+class Cue:
+    """One event of `.midi(target, options)`, `.sc(target)` or `.osc()`. Untrusted: pattern code made it."""
+
+    track: str
+    target: str | None
+    options: Mapping[str, Any]
+    controls: Mapping[str, Any]  # the event's Strudel controls; `note` is always a MIDI number
+    bar: float
+    cps: float
+    seconds: float  # how long it lasts
+    at: float = 0.0  # when it is to be heard; unset in `VetCues`
+
+
+@dataclass(frozen=True)
+class PlayCues(Message[None]):
+    """Told to an output about 200 ms ahead (70 ms at the start from silence), in order of time."""
+
+    cues: tuple[Cue, ...]
+    epoch: int
+
+
+@dataclass(frozen=True)
+class Objection:
+    """`fatal` fails the change. Otherwise it is a problem in the reply, as an unplugged instrument is."""
+
+    track: str
+    message: str
+    fix: str | None = None
+    fatal: bool = False
+
+
+@dataclass(frozen=True)
+class VetCues(Message[tuple[Objection, ...]]):
+    """Asked of an output before a change takes over, with the distinct cues of the bars checked.
+
+    With `prepare` the change is about to play, so the output opens what it needs; without, it starts nothing.
+    """
+
+    cues: tuple[Cue, ...]
+    prepare: bool

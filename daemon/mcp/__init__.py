@@ -1,0 +1,1 @@
+"""The MCP server: the socket, each client's session, and running tool calls."""
