@@ -13,7 +13,6 @@ import psutil
 import structlog
 import trio
 
-from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.store import Store
 from backline.actors.runtime.supervisor import Supervisor
 
@@ -21,8 +20,9 @@ from . import VERSION, paths
 from .mcp.dispatch import Dispatcher
 from .mcp.listener import serve_clients
 from .rig import Rig
-from .settings import Settings
+from .settings import SettingsFile
 from .tools import load_toolsets
+from .wiring import wire_all
 
 log = structlog.get_logger()
 
@@ -48,14 +48,13 @@ def tell_systemd(state: str) -> None:
             notices.sendto(state.encode(), socket.MSG_DONTWAIT, abstract if address[0] == "@" else address)
 
 
-async def pulse(store: Store) -> None:
+async def pulse() -> None:
     """Runs on the loop, so that a blocked loop starves the watchdog."""
     watchdog_seconds = float(os.environ.get("WATCHDOG_USEC", "inf")) / 1e6
     while True:
         tell_systemd("WATCHDOG=1")
-        with suppress(OSError, Refusal):  # a full disk costs only the resuming
+        with suppress(OSError):  # a full disk costs only the resuming
             Path(paths.pulse_path()).touch()
-            await store.save()
         await trio.sleep(min(PULSE_SECONDS, watchdog_seconds / 3))
 
 
@@ -65,33 +64,31 @@ async def end_on_signal(rig: Rig, task_status: trio.TaskStatus[None]) -> None:
         async for number in signals:
             # Ctrl-C is a person who wants quiet. SIGTERM is also how a service is restarted.
             if number == signal.SIGINT:
-                await rig.supervisor.hush(by_person=True)
+                await rig.supervisor.stop(by_person=True)
                 rig.quitting = True
             rig.successor = None
             rig.ending.set()
 
 
-async def live(settings: Settings, listening: socket.socket, tell_ready: Callable[[], object]) -> str | None:
+async def live(
+    settings: SettingsFile, listening: socket.socket, tell_ready: Callable[[], object]
+) -> str | None:
     """Returns the interpreter to start again under, if any."""
     database = Path(paths.private_folder(paths.folder("data")), "backline.db")
     with closing(Store(database)) as store, ExitStack() as cleanup:
         async with trio.open_nursery() as nursery:
-            rig = Rig(settings, store, Supervisor(nursery), nursery, may_resume(), cleanup)
+            rig = Rig(settings, store, Supervisor(nursery, store, may_resume()), nursery, cleanup)
             await nursery.start(end_on_signal, rig)
-            rig.dispatcher = Dispatcher(rig, load_toolsets())
-            try:
-                rig.dispatcher.wire()
-            except Refusal as typo:
-                log.error("settings refused", reason=str(typo))
-                rig.resuming = False
-            rig.in_use = rig.resuming
+            rig.tools = dispatcher = Dispatcher(rig, load_toolsets())
+            wire_all(rig)
+            rig.in_use = rig.supervisor.resuming
             gc.freeze()  # or each full collection would stall the loop to walk every imported module
-            log.info("daemon started", pid=os.getpid(), version=VERSION, resuming=rig.resuming)
+            log.info("daemon started", pid=os.getpid(), version=VERSION, resuming=rig.supervisor.resuming)
             tell_ready()
             tell_systemd("READY=1")
-            nursery.start_soon(pulse, store)
+            nursery.start_soon(pulse)
             async with trio.open_nursery() as admitting:
-                admitting.start_soon(serve_clients, rig, listening)
+                admitting.start_soon(serve_clients, rig, dispatcher, listening)
                 await rig.ending.wait()
                 admitting.cancel_scope.cancel()
             await end(rig, listening)

@@ -18,7 +18,7 @@ from backline.actors.runtime.messages import Refusal
 
 from . import paths
 from .connection import START_SECONDS, connect, daemon_command
-from .settings import Settings, load_settings
+from .settings import SettingsFile, load_settings
 
 # Others take the lock for an instant, to see whether it is held.
 LOCK_SECONDS = 0.2
@@ -135,10 +135,8 @@ def run(mode: str) -> None:
     from .lifecycle import live
     from .logs import configure_logs
 
-    settings = Settings()
-    with suppress(Refusal):  # clients are told of it, in the answer to every call
-        settings = load_settings()
-    configure_logs(settings.log.level, to_stderr=mode != "detached")
+    settings = SettingsFile()
+    configure_logs(settings.current.log.level, to_stderr=mode != "detached")
     if successor := trio.run(live, settings, listening, tell_ready):
         os.set_inheritable(lock, True)
         listening.set_inheritable(True)

@@ -1,44 +1,53 @@
 """Everything that wiring and tools can reach."""
 
-from __future__ import annotations
-
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import trio
 
-from backline.actors.runtime.actor import Context
+from backline.actors.outputs.messages import Output
+from backline.actors.outputs.registry import Outputs
+from backline.actors.runtime.actor import Factory
+from backline.actors.runtime.events import SomeEvent
 from backline.actors.runtime.messages import Json
+from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 from backline.actors.runtime.supervisor import Supervisor
 
 from . import paths
+from .limits import Limits
 from .mcp.clients import Client
-from .settings import Settings
+from .mcp.outcome import Outcome
+from .settings import Settings, SettingsFile
 
-if TYPE_CHECKING:
-    from .mcp.dispatch import Dispatcher
+
+class Tools(Protocol):
+    """What wiring may use of the dispatcher."""
+
+    async def call(self, client: Client, name: str, arguments: Mapping[str, Any]) -> Outcome: ...
+
+    def has_toolset(self, client: Client, name: str) -> bool: ...
 
 
 @dataclass
 class Rig:
-    settings: Settings
+    settings_file: SettingsFile
     store: Store
     supervisor: Supervisor
     nursery: trio.Nursery
-    # The last daemon was alive within a minute, in this boot, and did not quit: what played may resume.
-    resuming: bool
     # Holds what wiring sets up for the life of the daemon, such as event listeners.
     cleanup: ExitStack
-    dispatcher: Dispatcher = field(init=False)
+    tools: Tools = field(init=False)
+    outputs: Outputs = field(default_factory=Outputs)
+    limits: Limits = field(default_factory=Limits)
     clients: dict[str, Client] = field(default_factory=dict)
+    # The sections of the settings that each actor is made from.
+    sections: dict[str, Collection[str]] = field(default_factory=dict)
     # Asked for more news before every reply to a model, so each must answer at once.
     news_sources: list[Callable[[Client], Awaitable[list[Json]]]] = field(default_factory=list)
-    # The client that runs a show, and so reads text from strangers.
-    show_client: str | None = None
     # Something was changed, or may have resumed, since the last confirmed stop: a restart might be heard.
     in_use: bool = False
     ending: trio.Event = field(default_factory=trio.Event)
@@ -46,13 +55,39 @@ class Rig:
     successor: str | None = None
     quitting: bool = False
 
+    @property
+    def settings(self) -> Settings:
+        return self.settings_file.current
+
+    def add_actor(
+        self,
+        name: str,
+        factory: Factory,
+        *,
+        sections: Collection[str] = (),
+        must_wake: Callable[[Store], bool] | None = None,
+        output: Output | None = None,
+    ) -> Ref:
+        """The factory reads `settings` each time, and the actor restarts when one of its `sections` changes.
+
+        `must_wake` is the actor's own word on whether the last daemon left it something to resume, to
+        clean up or to silence. With `output`, a piece can send it events.
+        """
+        ref = self.supervisor.add(name, factory)
+        self.sections[name] = sections
+        if output:
+            self.outputs.add(output, ref)
+        if must_wake and must_wake(self.store):
+            ref.wake()
+        return ref
+
+    def listen(self, kind: type[SomeEvent], listener: Callable[[SomeEvent], object]) -> None:
+        """For the life of the daemon."""
+        self.cleanup.enter_context(self.supervisor.events.listening(kind, listener))
+
     def restart(self, python: str) -> None:
         self.successor = python
         self.ending.set()
-
-    def may_resume(self, context: Context) -> bool:
-        """Whether this run of an actor takes up where the last left off, in this daemon or the one before."""
-        return self.resuming or context.ref.status.restarts > 0
 
     @staticmethod
     def folder(kind: str) -> Path:

@@ -1,6 +1,7 @@
 """config.toml. Each actor's package defines its own section."""
 
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -62,3 +63,21 @@ def load_settings() -> Settings:
         raise Refusal(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, OSError) as error:
         raise Refusal(f"{path}: {error}") from None
+
+
+class SettingsFile:
+    """With a typo in the settings the daemon stays up: a model can read a refusal and tell the person,
+    whereas a client only shows that a server failed to start."""
+
+    def __init__(self) -> None:
+        self.current = Settings()
+        self._is_read = False
+        with suppress(Refusal):
+            self._read()
+
+    def before_call(self, tool: str) -> None:
+        if not self._is_read and not tool.startswith("daemon_"):
+            self._read()
+
+    def _read(self) -> None:
+        self.current, self._is_read = load_settings(), True

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.home import Home
+from tests.support.supervising import supervising
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -16,3 +17,9 @@ def home(tmp_path):
     for entry in home.logs():
         if entry["level"] in ("warning", "error"):
             print(entry.pop("exception", ""), entry)
+
+
+@pytest.fixture
+async def supervisor():
+    async with supervising() as supervisor:
+        yield supervisor

@@ -40,7 +40,6 @@ class Ear(Actor):
         page: Ref,
         sclang: Ref,
         transport: Ref,
-        resuming: bool,
     ) -> None:
         super().__init__(context)
         self._settings = settings
@@ -49,7 +48,6 @@ class Ear(Actor):
         self._page = page
         self._sclang = sclang
         self._transport = transport
-        self._resuming = resuming
         self._listeners = 0
         self._recordings: dict[str, Recording] = {}
         self._ended: dict[str, Json] = {}
@@ -62,7 +60,7 @@ class Ear(Actor):
             recording = self._new_recording(source, paths[0])
             seconds = sum([await trio.to_thread.run_sync(seconds_in, path) for path in paths])
             recording.carry_on(noted["since"], paths, seconds)
-            if not self._resuming or noted["bars"] or source not in self._sources:
+            if not self.resuming or noted["bars"] or source not in self._sources:
                 recording.stopping.set()
             self._run(recording)
         self._show()

@@ -117,7 +117,7 @@ class LibraryActor(Actor):
         return await self._answers[type(message)](message)
 
     async def _allow_sound(self, sounding: link.Sounding) -> None:
-        if sounding.epoch < self.context.supervisor.epoch:
+        if sounding.epoch < self.context.stops.epoch:
             raise Refusal("stop came first, so nothing was played.")
         await self._store.remember(SOUNDING, True)
 

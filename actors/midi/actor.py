@@ -66,12 +66,11 @@ class Midi(Actor):
         store: Store,
         transport: Ref,
         page: Ref,
-        clock: Clock,
     ) -> None:
         super().__init__(context)
         self._store = store
         self._page = page
-        self._clock = clock
+        self._clock = context.supervisor.events.latest(Clock) or Clock()
         self._shelf = Shelf(folder)
         self._instruments = Instruments(folder, self._shelf)
         self._discovery = Discovery(context, settings.api, self._ports_changed)

@@ -11,8 +11,8 @@ import trio
 from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, News
+from backline.actors.runtime.policy import Policy
 from backline.actors.runtime.ref import Ref, Status
-from backline.actors.runtime.supervisor import Policy
 from backline.actors.transport.messages import Clock, Follow
 
 from .capture import Take

@@ -9,7 +9,7 @@ import trio
 
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import News, Refusal
-from backline.actors.runtime.supervisor import Policy
+from backline.actors.runtime.policy import Policy
 
 from .discovery import Discovery
 from .fields import shown
@@ -119,19 +119,20 @@ class Patchbay:
             )
             if name not in supervisor
         )
-        outlet = Outlet(supervisor.ref(name), port, self.listed_on(port), epoch=self.epoch)
-        outlet.neighbours = {each.name for each in self._discovery.outputs if each != port}
-        for channel, note in self._unreleased.by_port.get(port.name, ()):
-            outlet.note_ends[channel, note] = time.monotonic()
-            outlet.channels_used.add(channel)
-        self.outlets.append(outlet)
         began = trio.Event()
 
         def make(context: Context) -> Output:
             began.set()
             return Output(context, outlet, self._unreleased, self._bytes_per_second)
 
-        supervisor.add(name, make, Policy(absent_retry=math.inf)).wake()
+        ref = supervisor.add(name, make, Policy(absent_retry=math.inf))
+        outlet: Outlet = Outlet(ref, port, self.listed_on(port), epoch=self.epoch)
+        outlet.neighbours = {each.name for each in self._discovery.outputs if each != port}
+        for channel, note in self._unreleased.by_port.get(port.name, ()):
+            outlet.note_ends[channel, note] = time.monotonic()
+            outlet.channels_used.add(channel)
+        self.outlets.append(outlet)
+        ref.wake()
         # Until then, what it is told would be dropped.
         await began.wait()
         return outlet

@@ -2,14 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from backline.actors.runtime.messages import Message
+from backline.actors.runtime.messages import Message, Stoppable
+
+
+@dataclass(frozen=True)
+class Output:
+    """A pattern method, `.method(target, options)`, that sends a track's events to an actor."""
+
+    method: str
+    # Whether the method takes no target, one name, or a name that may be a pattern.
+    target: Literal["none", "name", "pattern"] = "name"
+    title: str | None = None  # what replies call it, where the method is too short to say
 
 
 @dataclass(frozen=True)
 class Cue:
-    """One event of `.midi(target, options)`, `.sc(target)` or `.osc()`. Untrusted: pattern code made it."""
+    """One event of a track that goes to an output. Untrusted: pattern code made it."""
 
     track: str
     target: str | None
@@ -22,11 +32,10 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class PlayCues(Message[None]):
+class PlayCues(Stoppable[None]):
     """Told to an output about 200 ms ahead (70 ms at the start from silence), in order of time."""
 
     cues: tuple[Cue, ...]
-    epoch: int
 
 
 @dataclass(frozen=True)

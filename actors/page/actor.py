@@ -9,6 +9,7 @@ from pathlib import Path
 import trio
 from trio_websocket import WebSocketServer
 
+from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Display, Hush, Json, Refusal
 from backline.actors.runtime.ref import Ref
@@ -40,7 +41,7 @@ class Page(Actor):
         *,
         samples: Ref,
         transport: Ref,
-        outputs: Mapping[str, Ref],
+        outputs: Outputs,
         call_tool: CallTool,
     ) -> None:
         super().__init__(context)
@@ -50,7 +51,7 @@ class Page(Actor):
         self._call_tool = call_tool
         self._browser = Browser(context, settings, store, folders["run"], folders["cache"])
         self._notices = Notices(context, transport, outputs)
-        self._notices.stopped_epoch = store.recall("page.stopped_epoch", 0)
+        self._notices.stopped_epoch = self.stops.epoch
         self._launching = trio.Lock()
         self._started = trio.Event()
         self._headless = settings.browser == "headless"

@@ -54,6 +54,17 @@ class Metered(Event):
 
 
 @dataclass(frozen=True)
+class Dropout(Event):
+    """The page's output lost sound, because its audio clock fell behind or its events were overdue."""
+
+    at: float  # when it began, in `time.monotonic()`
+    seconds: float  # how much was lost
+    bar: float | None
+    cause: Literal["overload", "late_events"]
+    shed: int  # how many ringing tails were cut to catch up
+
+
+@dataclass(frozen=True)
 class PageJoined(Event):
     """A page became the one that plays. `edits` and `stopped` are what the person did with no daemon."""
 

@@ -1,18 +1,18 @@
 """What the playing page reports, checked and passed on to those whom it concerns."""
 
-from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from backline.actors.formats.tempo_map import Segment, TempoMap
-from backline.actors.outputs.messages import Cue, PlayCues
+from backline.actors.outputs.messages import Cue
+from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.ref import Ref
 from backline.actors.transport.messages import Anchor, PageLost
 
-from .messages import Fault, Metered, PageAway, PageSaid, Playback
+from .messages import Dropout, Fault, Metered, PageAway, PageSaid, Playback
 
 PLAYBACK = TypeAdapter(Playback)
 FAULT = TypeAdapter(Fault)
@@ -48,7 +48,7 @@ class Cues(BaseModel):
 
 
 class Notices:
-    def __init__(self, context: Context, transport: Ref, outputs: Mapping[str, Ref]) -> None:
+    def __init__(self, context: Context, transport: Ref, outputs: Outputs) -> None:
         self._context = context
         self._transport = transport
         self._outputs = outputs
@@ -58,8 +58,6 @@ class Notices:
         self._keeps_time = False
 
     def set_playback(self, playback: Playback) -> None:
-        supervisor = self._context.supervisor
-        supervisor.epoch = max(supervisor.epoch, playback.epoch)  # the person can stop with no daemon
         self.playback = playback
 
     def page_away(self, how: Literal["reloading", "gone"]) -> None:
@@ -80,6 +78,8 @@ class Notices:
                 self._cues(Cues.model_validate(params))
             case "fault":
                 self._context.publish(FAULT.validate_python(params))
+            case "dropout":
+                self._context.publish(TypeAdapter(Dropout).validate_python(params))
             case "lost":
                 self.page_away("reloading")
             case _:
@@ -92,14 +92,11 @@ class Notices:
         if sane and said.epoch >= self.stopped_epoch and (said.segments or self._keeps_time):
             self._keeps_time = bool(said.segments)
             tempo = TempoMap(said.segments) if said.segments else None
-            self._transport.tell(Anchor(tempo, self._context.supervisor.epoch, said.take))
+            self._transport.tell(Anchor(tempo, self._context.stops.epoch, said.take))
 
     def _cues(self, said: Cues) -> None:
         if said.epoch < self.stopped_epoch:
             return
-        for name, output in self._outputs.items():
-            if cues := tuple(CUE.validate_python(cue) for cue in said.cues if cue.get("output") == name):
-                # After a daemon restart, the cues of a page that played on are what wakes an output.
-                if output.status.state == "idle":
-                    output.wake()
-                output.tell(PlayCues(cues, self._context.supervisor.epoch))
+        for output in self._outputs:
+            if cues := [CUE.validate_python(cue) for cue in said.cues if cue.get("output") == output.method]:
+                self._outputs.play(output.method, cues, self._context.stops.epoch)

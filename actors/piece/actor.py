@@ -1,6 +1,6 @@
 """The piece actor. It puts every change in order, whoever makes it: check, store, play, reply."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import trio
 from pydantic import BaseModel
 
+from backline.actors.outputs.registry import Outputs
 from backline.actors.page.messages import AskPage, PageJoined, Playback, Reintroduce
 from backline.actors.runtime.actor import Actor, Context, handles_aside
 from backline.actors.runtime.messages import Display, Hush, Json, News, Refusal
@@ -34,7 +35,6 @@ from .messages import (
     NewTempo,
     PieceState,
     Restore,
-    StopMusic,
     Timing,
     Version,
 )
@@ -59,9 +59,8 @@ class Piece(Actor):
         store: Store,
         page: Ref,
         transport: Ref,
-        outputs: Mapping[str, Ref],
+        outputs: Outputs,
         wanted_file: Path,
-        resuming: bool,
     ) -> None:
         super().__init__(context)
         self._store = store
@@ -70,7 +69,7 @@ class Piece(Actor):
         self._history = History(store)
         self._checker = Checker(page, outputs)
         self._standing = Standing(context, self._history, store.recall("piece.head"))
-        self._keeper = Keeper(context, self._standing, page, transport, wanted_file, resuming)
+        self._keeper = Keeper(context, self._standing, page, transport, wanted_file, self.resuming)
         self._arrival: PageJoined | None = None
         self._one_change = trio.Lock()
         self._changing = trio.CancelScope()
@@ -114,13 +113,6 @@ class Piece(Actor):
         self._keeper.stopped(message.by_person)
 
     @handles_aside
-    async def stop_music(self, message: StopMusic) -> str | None:
-        hush = Hush(self.context.supervisor.raise_epoch(), message.by_person)
-        await self.hush(hush)
-        self._transport.tell(hush)
-        return await self._page.ask(hush, within=3) if self._page.is_up else None
-
-    @handles_aside
     async def get_state(self, message: GetState) -> PieceState:
         return self._standing.state()
 
@@ -142,7 +134,7 @@ class Piece(Actor):
     async def _in_order(self, epoch: int) -> AsyncIterator[None]:
         async with self._one_change:
             with trio.CancelScope() as self._changing:
-                if epoch >= self.context.supervisor.epoch:
+                if epoch >= self.context.stops.epoch:
                     yield
                     return
         raise Refusal("A stop came first, so the change was dropped.")
@@ -250,7 +242,7 @@ class Piece(Actor):
 
     def _page_joined(self, joined: PageJoined) -> None:
         self._arrival = joined
-        self.context.spawn(self._resume, self.context.supervisor.epoch)
+        self.context.spawn(self._resume, self.context.stops.epoch)
 
     async def _take_in_page(self) -> None:
         """Stores what the person played while the daemon was away."""

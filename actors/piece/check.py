@@ -1,10 +1,9 @@
 """The verdict on a piece: the page's check, and then that of each output that the piece plays."""
 
-from collections.abc import Mapping
-
 from pydantic import BaseModel
 
 from backline.actors.outputs.messages import Cue, Objection, VetCues
+from backline.actors.outputs.registry import Outputs
 from backline.actors.page.messages import AskPage, Problem
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
@@ -54,7 +53,7 @@ def described(track: Track, bars: int) -> Json:
 
 
 class Checker:
-    def __init__(self, page: Ref, outputs: Mapping[str, Ref]) -> None:
+    def __init__(self, page: Ref, outputs: Outputs) -> None:
         self._page = page
         self._outputs = outputs
 
@@ -85,7 +84,7 @@ class Checker:
         for name in dict.fromkeys(each.output for each in routed):
             cues = tuple(each.cue for each in routed if each.output == name)
             try:
-                objections += await self._outputs[name].ask(VetCues(cues, prepare), SETUP_SECONDS)
+                objections += await self._outputs.actor(name).ask(VetCues(cues, prepare), SETUP_SECONDS)
             except Refusal as refusal:  # a missing device costs only its own tracks
                 tracks = dict.fromkeys(cue.track for cue in cues)
                 objections += [Objection(track, f".{name}() cannot sound: {refusal}") for track in tracks]

@@ -79,7 +79,7 @@ class Keeper:
 
     def _give_up(self, by_person: bool) -> None:
         self.stopped(by_person)
-        self._transport.tell(Hush(self._context.supervisor.epoch))
+        self._transport.tell(Hush(self._context.stops.epoch))
 
     def _playback(self, playback: Playback) -> None:
         before = self._standing.playback

@@ -102,14 +102,6 @@ class CheckCode(Message[Checked]):
 
 
 @dataclass(frozen=True)
-class StopMusic(Message[str | None]):
-    """Like `Hush`, for the piece and what it drives alone."""
-
-    urgent = True
-    by_person: bool = False
-
-
-@dataclass(frozen=True)
 class Version:
     id: int
     parent: int | None

@@ -3,7 +3,7 @@
 import math
 import time
 
-from backline.actors.page.messages import Fault, Metered, PageAway, Playback
+from backline.actors.page.messages import Dropout, Fault, Metered, PageAway, Playback
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, News, Refusal
 
@@ -23,6 +23,9 @@ class Standing:
         self._heard: tuple[int, float] | None = None  # a version, and since when its time is uncounted
         context.listen(Fault, self._fault)
         context.listen(Metered, self._meter)
+        context.listen(
+            Dropout, lambda lost: context.publish(News("dropout", "The sound dropped out.", vars(lost)))
+        )
 
     @property
     def head(self) -> int | None:

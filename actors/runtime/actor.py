@@ -7,18 +7,18 @@ import typing
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import structlog
 import trio
 
 from .children import Child
-from .events import SomeEvent
-from .messages import Event
-
-if TYPE_CHECKING:
-    from .ref import Ref
-    from .supervisor import Supervisor
+from .events import Events, SomeEvent
+from .guardian import Guardian
+from .messages import Event, Hush
+from .policy import Policy
+from .ref import Ref
+from .stops import Stops
 
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
 
@@ -60,6 +60,11 @@ class Actor:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.log = context.log
+        self.stops = context.stops
+        context.ref.can_sound = Hush in self.handlers
+        was_stopped = context.ref.can_sound and self.stops.owed_by(context.ref.name)
+        # Whether this run takes up where the last one left off, in this daemon or in the one before.
+        self.resuming = context.follows_a_run and not was_stopped
 
     async def start(self) -> None:
         """Runs before the first ordinary message. Urgent ones may arrive meanwhile."""
@@ -71,12 +76,42 @@ class Actor:
         """
 
 
+Factory = Callable[["Context"], Actor]
+
+
+class Supervision(Protocol):
+    """What an actor may use of its supervisor."""
+
+    events: Events
+    guardian: Guardian
+    stops: Stops
+
+    def add(self, name: str, factory: Factory, policy: Policy = ...) -> Ref: ...
+
+    def ref(self, name: str) -> Ref: ...
+
+    def __contains__(self, name: str) -> bool: ...
+
+    async def remove(self, name: str) -> None: ...
+
+    def begin_stop(self, by_person: bool = ...) -> list[str]: ...
+
+
 class Context:
     """One run of one actor. Its tasks, listeners and child processes end with the run."""
 
-    def __init__(self, ref: Ref, supervisor: Supervisor, nursery: trio.Nursery, cleanup: ExitStack) -> None:
+    def __init__(
+        self,
+        ref: Ref,
+        supervisor: Supervision,
+        nursery: trio.Nursery,
+        cleanup: ExitStack,
+        follows_a_run: bool = False,
+    ) -> None:
         self.ref = ref
         self.supervisor = supervisor
+        self.stops = supervisor.stops
+        self.follows_a_run = follows_a_run
         self.nursery = nursery
         self.cleanup = cleanup
         self.log: structlog.typing.FilteringBoundLogger = structlog.get_logger(actor=ref.name)

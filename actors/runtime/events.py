@@ -16,9 +16,16 @@ log = structlog.get_logger()
 class Events:
     def __init__(self) -> None:
         self._listeners: defaultdict[type[Event], list[Callable[[Any], object]]] = defaultdict(list)
+        self._retained: dict[type[Event], Any] = {}
         self.displayed: dict[str, Display] = {}
 
+    def latest(self, kind: type[SomeEvent]) -> SomeEvent | None:
+        """For a type that is `retained`."""
+        return self._retained.get(kind)
+
     def publish(self, event: Event) -> None:
+        if event.retained:
+            self._retained[type(event)] = event
         if isinstance(event, Display):
             self.displayed[event.topic] = event
         for listener in tuple(self._listeners[type(event)]):

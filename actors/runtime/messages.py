@@ -16,6 +16,13 @@ class Message(Generic[Result]):
     urgent: ClassVar[bool] = False
 
 
+@dataclass(frozen=True)
+class Stoppable(Message[Result]):
+    """A request that leads to sound. If a stop comes before its turn, it is refused and never handled."""
+
+    epoch: int = field(kw_only=True)  # that of `Stops`, when the person or client asked
+
+
 class Refusal(Exception):
     """An expected failure, worded for the person: what went wrong and what to do next."""
 
@@ -36,12 +43,17 @@ class Overdue(Refusal):
     """The deadline passed. Work that had begun may still finish."""
 
 
+class StoppedFirst(Refusal):
+    def __init__(self, **details: Any) -> None:
+        super().__init__("A stop came first, so this was dropped.", **details)
+
+
 @dataclass(frozen=True)
 class Hush(Message[str | None]):
     """Fall silent now. Every actor that can make sound handles it.
 
     The answer is None once silence is certain, or else a sentence naming what is unconfirmed.
-    Anything stamped with an epoch below this one is to be dropped.
+    An actor that was down at the stop gets it as its next run starts, beside `start`.
     """
 
     urgent = True
@@ -52,6 +64,18 @@ class Hush(Message[str | None]):
 @dataclass(frozen=True)
 class Event:
     """Something that happened, published to whoever listens."""
+
+    # The latest event of a retained type is kept, for an actor that starts after it.
+    retained: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class Stopped(Event):
+    """The epoch has moved on. It is published before any actor has been asked for silence."""
+
+    epoch: int
+    by_person: bool
+    actors: frozenset[str]  # those that get a `Hush`
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,9 @@ class Ref:
         self.status = Status(name)
         self.mailbox = Mailbox(name)
         self.wanted = trio.Event()
-        # The message types that the present run handles; empty between runs.
-        self.handled: frozenset[type] = frozenset()
+        self.is_up = False
+        # Whether the actor handles `Hush`. Until a first run has shown that, it is taken to.
+        self.can_sound = True
         self.removed = False
         self._events = events
 
@@ -61,10 +62,6 @@ class Ref:
     def wake(self) -> None:
         """Starts an idle, failed or absent actor without asking it anything."""
         self.wanted.set()
-
-    @property
-    def is_up(self) -> bool:
-        return bool(self.handled)
 
     def update(self, **changes: Any) -> None:
         status = replace(self.status, **changes)

@@ -3,12 +3,24 @@
 import json
 import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+import structlog
 import trio
+from pydantic import TypeAdapter
 
 from .messages import Refusal, Result
+from .signal import Signal
+
+log = structlog.get_logger()
+Value = TypeVar("Value")
+
+RETRY_SECONDS = 2.0
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -17,6 +29,19 @@ PRAGMA foreign_keys = ON;
 CREATE TABLE IF NOT EXISTS schemas (owner TEXT PRIMARY KEY, version INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS memory (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 """
+
+
+@dataclass(frozen=True)
+class Slot(Generic[Value]):
+    """A small value that outlasts the daemon, kept as JSON. Its key and shape are a released format."""
+
+    key: str
+    kind: Any  # the value's type, as pydantic reads it
+    default: Value
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Value]:
+        return TypeAdapter(self.kind)
 
 
 class Store:
@@ -32,6 +57,7 @@ class Store:
         self._memory = {row["key"]: row["value"] for row in self._db.execute("SELECT * FROM memory")}
         self._on_disk = dict(self._memory)
         self._saving = trio.Lock()
+        self._changed = Signal()
 
     async def transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         """Runs `work` in a thread as one transaction, which is on disk when this returns."""
@@ -61,6 +87,44 @@ class Store:
                 db.execute("REPLACE INTO schemas VALUES (?, ?)", (owner, len(steps)))
 
         await self.transact(apply)
+
+    def get(self, slot: Slot[Value]) -> Value:
+        """A copy, which the caller may change."""
+        stored = self._memory.get(slot.key)
+        return deepcopy(slot.default) if stored is None else slot.adapter.validate_json(stored)
+
+    async def set(self, slot: Slot[Value], value: Value) -> None:
+        """Returns once it is on disk. If the disk refuses it, `get` still has it and it is saved later."""
+        self.set_soon(slot, value)
+        await self.save()
+
+    def set_soon(self, slot: Slot[Value], value: Value) -> None:
+        """For what only the next daemon needs, so that a slow or full disk holds up nothing."""
+        self._memory[slot.key] = slot.adapter.dump_json(value).decode()
+        self._changed.fire()
+
+    @property
+    def is_saved(self) -> bool:
+        return self._memory == self._on_disk
+
+    async def settled(self) -> None:
+        """Returns once what was set is on disk, or the disk has refused it."""
+        with suppress(Refusal):
+            await self.save()
+
+    async def keep_saving(self) -> None:
+        """Runs until it is cancelled."""
+        has_warned = False
+        while True:
+            await self._changed.until(lambda: not self.is_saved)
+            try:
+                await self.save()
+                has_warned = False
+            except Refusal as refusal:
+                if not has_warned:
+                    log.warning("not stored", reason=str(refusal))
+                has_warned = True
+                await trio.sleep(RETRY_SECONDS)
 
     def recall(self, key: str, default: Any = None) -> Any:
         """A small JSON value that `remember` stored."""

@@ -1,34 +1,25 @@
 """One-for-one supervision: each actor has its own restart budget, and none can take down another."""
 
-import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import structlog
 import trio
 
+from .actor import Factory
 from .events import Events
 from .guardian import Guardian
 from .mailbox import Mailbox
-from .messages import ActorDown, DeviceAbsent, Hush, News, Refusal
+from .messages import ActorDown, DeviceAbsent, News, Refusal
+from .policy import DEFAULT_POLICY, Policy
 from .ref import Ref, Status
-from .run import Factory, Run, describe, leaf_error
+from .run import HUSH_SECONDS, Run, describe, leaf_error
+from .stops import Stops
+from .store import Store
 
 log = structlog.get_logger()
 
-# How long an actor has to confirm silence before it is replaced.
-HUSH_SECONDS = 2.0
-
-
-@dataclass(frozen=True)
-class Policy:
-    budget: int = 5  # crashes in a row before the actor is left `failed`
-    first_backoff: float = 0.05
-    longest_backoff: float = 5.0
-    healthy_after: float = 10.0  # a run this long refills the budget
-    absent_retry: float = 2.0  # how often an absent device is looked for; `math.inf` is only on request
-
-
-DEFAULT_POLICY = Policy()
+UNANSWERED = "it did not confirm in time. It is being replaced, and is silenced as it starts."
 
 
 @dataclass
@@ -37,34 +28,37 @@ class Supervised:
     factory: Factory
     policy: Policy
     run: Run | None = None
+    has_been_ready: bool = False
     began: trio.lowlevel.ParkingLot = field(default_factory=trio.lowlevel.ParkingLot)
     between_runs: trio.CancelScope = field(default_factory=trio.CancelScope)
     gone: trio.Event = field(default_factory=trio.Event)
 
 
 class Supervisor:
-    def __init__(self, nursery: trio.Nursery, events: Events | None = None) -> None:
-        self.events = events or Events()
+    def __init__(self, nursery: trio.Nursery, store: Store, resuming: bool = False) -> None:
+        """`resuming` says that the last daemon was cut short, so that its actors may carry on."""
+        self.events = Events()
         self.guardian = Guardian()
-        # Taken from the wall clock, so that it also rises from one daemon to the next.
-        self.epoch = time.time_ns() // 1_000_000
+        self.stops = Stops(store, self.events)
+        self.resuming = resuming
         self._nursery = nursery
-        self._refs: dict[str, Ref] = {}
+        self._store = store
         self._actors: dict[str, Supervised] = {}
+        self._saving = trio.CancelScope()
+        nursery.start_soon(self._keep_saving)
 
     def ref(self, name: str) -> Ref:
-        """The reference to an actor, which may be added later: wiring needs no order."""
-        if name not in self._refs:
-            self._refs[name] = Ref(name, self.events)
-        return self._refs[name]
+        return self._named(name).ref
 
     def add(self, name: str, factory: Factory, policy: Policy = DEFAULT_POLICY) -> Ref:
         """Adds an actor, idle until it is first asked or woken."""
         if name in self._actors:
             raise ValueError(f"there is already an actor named {name}")
-        actor = self._actors[name] = Supervised(self.ref(name), factory, policy)
+        actor = self._actors[name] = Supervised(Ref(name, self.events), factory, policy)
         self._nursery.start_soon(self._supervise, actor, name=name)
         self.events.publish(actor.ref.status)
+        if self.stops.owed_by(name):  # the last daemon ended before this one had fallen silent
+            actor.ref.wake()
         return actor.ref
 
     def __contains__(self, name: str) -> bool:
@@ -81,51 +75,67 @@ class Supervisor:
 
     async def restart(self, name: str) -> Status:
         """Replaces an actor, and returns once the new run is ready or has failed."""
-        if name not in self._actors:
-            raise Refusal(f"There is no actor named {name!r}.", valid=list(self._actors))
-        actor = self._actors[name]
+        actor = self._named(name)
         self._interrupt(actor)
         await actor.began.park()
         if actor.run:
             await actor.run.settled.wait()
         return actor.ref.status
 
-    def raise_epoch(self) -> int:
-        self.epoch = max(self.epoch + 1, time.time_ns() // 1_000_000)
-        return self.epoch
+    def begin_stop(self, by_person: bool = False, only: Collection[str] | None = None) -> list[str]:
+        """Starts a new epoch, and has every actor that may be sounding fall silent. Returns their names.
 
-    async def hush(self, by_person: bool = False) -> dict[str, str]:
-        """Silences every actor at once. Returns what is unconfirmed, by actor."""
-        message = Hush(self.raise_epoch(), by_person)
-        unconfirmed: dict[str, str] = {}
+        One that is down is started for it at once, whatever its backoff: a page or an IDE plays on without
+        its actor. One that nothing has woken has nothing to silence.
+        """
+        told = [
+            actor
+            for name, actor in self._actors.items()
+            if actor.ref.can_sound
+            and (actor.ref.status.state != "idle" or actor.ref.wanted.is_set())
+            and (only is None or name in only)
+        ]
+        names = [actor.ref.name for actor in told]
+        self.stops.begin(names, by_person, whole_rig=only is None)
+        for actor in told:
+            actor.between_runs.cancel()
+        return names
 
-        async def hush_one(actor: Supervised) -> None:
-            try:
-                if doubt := await actor.ref.ask(message, within=HUSH_SECONDS):
-                    unconfirmed[actor.ref.name] = doubt
-            except Refusal as error:
-                unconfirmed[actor.ref.name] = f"did not confirm and is being replaced: {error}"
-                self._interrupt(actor)
-
-        # Shielded: an actor that does not confirm is replaced even if whoever asked has gone.
-        with trio.CancelScope(shield=True):
-            async with trio.open_nursery() as nursery:
-                for actor in self._actors.values():
-                    if Hush in actor.ref.handled:
-                        nursery.start_soon(hush_one, actor)
-        return unconfirmed
+    async def stop(self, by_person: bool = False, only: Collection[str] | None = None) -> dict[str, str]:
+        """Like `begin_stop`, and waits until that is confirmed and stored. Returns the doubts, by actor."""
+        names, deadline = self.begin_stop(by_person, only), trio.current_time() + HUSH_SECONDS
+        answers = await self.stops.doubts(names, self.stops.epoch, HUSH_SECONDS)
+        with trio.move_on_at(deadline):
+            await self._store.settled()
+        return {name: doubt for name in names if (doubt := answers.get(name, UNANSWERED))}
 
     async def shut_down(self) -> None:
         """Ends the actors in the reverse of the order in which they were added."""
         while self._actors:
             await self.remove(next(reversed(self._actors)))
         self.guardian.dismiss()
+        await self._store.settled()
+        self._saving.cancel()
+
+    async def _keep_saving(self) -> None:
+        with self._saving:
+            await self._store.keep_saving()
+
+    def _named(self, name: str) -> Supervised:
+        if name not in self._actors:
+            raise Refusal(f"There is no actor named {name[:80]!r}.", valid=list(self._actors))
+        return self._actors[name]
 
     @staticmethod
     def _interrupt(actor: Supervised) -> None:
         if actor.run:
             actor.run.end()
         actor.between_runs.cancel()
+
+    def _excuse(self, ref: Ref) -> None:
+        """A stop does not wait for an actor that has ended or has no device. A later run still gets it."""
+        if owed := self.stops.owed_by(ref.name):
+            self.stops.answer(ref.name, owed, None, still_owing=True)
 
     async def _supervise(self, actor: Supervised) -> None:
         ref, policy = actor.ref, actor.policy
@@ -155,9 +165,10 @@ class Supervisor:
                     ref.update(
                         state="restarting", restarts=ref.status.restarts + 1, last_error=describe(error)
                     )
-                    await trio.sleep(min(policy.first_backoff * 2 ** (crashes - 1), policy.longest_backoff))
+                    await trio.sleep(policy.backoff(crashes))
         ref.mailbox.fail_all(ActorDown(f"{ref.name} has ended."))
-        del self._actors[ref.name], self._refs[ref.name]
+        del self._actors[ref.name]
+        self._excuse(ref)
         ref.update(state="idle")
         actor.began.unpark_all()
         actor.gone.set()
@@ -165,7 +176,7 @@ class Supervisor:
     async def _run_once(self, actor: Supervised) -> BaseException | None:
         ref = actor.ref
         was_absent = ref.status.state == "waiting"
-        run = actor.run = Run(ref, actor.factory, self)
+        run = actor.run = Run(ref, actor.factory, self, self.resuming or actor.has_been_ready)
         actor.between_runs = trio.CancelScope()
         actor.began.unpark_all()
         ref.update(state="starting", last_error=None if was_absent else ref.status.last_error)
@@ -174,7 +185,9 @@ class Supervisor:
             await run.go()
         except* Exception as errors:  # lets cancellation through, also when it comes mixed with errors
             error = leaf_error(errors)
+        actor.has_been_ready |= run.ready
         if isinstance(error, DeviceAbsent):
+            self._excuse(ref)
             if not was_absent:
                 log.info("device absent", actor=ref.name, reason=str(error))
         elif error:

@@ -42,10 +42,8 @@ class Sclang(Actor):
         settings: SuperColliderSettings,
         store: Store,
         run_folder: Path,
-        may_resume: bool,
     ) -> None:
         super().__init__(context)
-        self._may_resume = may_resume
         self._ledger = Ledger(store)
         self._scribe = Scribe(self._ledger)
         self._post = PostWindow(self._announce_error)
@@ -63,7 +61,7 @@ class Sclang(Actor):
         self.context.listen(Clock, self._follow)
         self.context.spawn(self._hold_off_sleep)
         for host in self._hosts.all:
-            if not self._may_resume:
+            if not self.resuming:
                 await host.start_afresh()
             await self.context.nursery.start(host.door.serve)
             host.on_arrival = self._send_clock

@@ -47,7 +47,6 @@ class Show(Actor):
         context: Context,
         store: Store,
         is_here: Callable[[str], bool],
-        resuming: bool,
         *,
         piece: Ref,
         transport: Ref,
@@ -66,10 +65,10 @@ class Show(Actor):
         self._programme: Programme = Programme(context, store, piece, self._delivery.changed)
         self._queue = Queue(context, self._programme, piece, transport, speech)
         self._last_changer: str | None = store.recall(LAST_CHANGER)
-        self._returning = self._programme.state.host if resuming else None
+        self._returning = self._programme.state.host if self.resuming else None
         # While the person's stop stands: the clients that `wait` has told of it.
         self._told_of_stop: set[str] | None = set() if self._programme.state.ended_by_person else None
-        if not resuming:
+        if not self.resuming:
             self._programme.end(by_person=False)
 
     async def start(self) -> None:
@@ -120,7 +119,7 @@ class Show(Actor):
     async def queue_pieces(self, message: QueuePieces) -> Json:
         self._refuse_after_stop()
         remarks = await self._queue.check(message.pieces, message.replace)
-        if message.epoch < self.context.supervisor.epoch:
+        if message.epoch < self.context.stops.epoch:
             raise Refusal("A stop came first, so nothing was queued.")
         if message.pieces and not self._programme.state.running:
             self._programme.begin(None, None)

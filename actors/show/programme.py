@@ -88,7 +88,7 @@ class Programme:
 
     def _accepted(self, accepted: Accepted) -> None:
         change, changed = accepted.change, accepted.changed
-        if changed.status == "stopped" or change.epoch < self._context.supervisor.epoch:
+        if changed.status == "stopped" or change.epoch < self._context.stops.epoch:
             return
         ours = self._ours.get(change)
         if ours and not self.state.running:

@@ -73,7 +73,7 @@ class Queue:
             change = self._programme.change
             if self._programme.state.queue:
                 try:
-                    await self._play_if_due(self._programme.state.queue[0], self._context.supervisor.epoch)
+                    await self._play_if_due(self._programme.state.queue[0], self._context.stops.epoch)
                 except Refusal as refusal:
                     self._context.log.info("queue held up", reason=str(refusal))
             with trio.move_on_after(LOOK_SECONDS if self._programme.state.queue else math.inf):
@@ -123,7 +123,7 @@ class Queue:
         try:
             await self._speech.ask(message, within=math.inf)
         except Refusal as refusal:
-            if isinstance(message, Speak) and message.epoch >= self._context.supervisor.epoch:
+            if isinstance(message, Speak) and message.epoch >= self._context.stops.epoch:
                 self._programme.tell_host("speech_failed", f"An announcement was not spoken. {refusal}")
 
     def _fault(self, fault: Fault) -> None:

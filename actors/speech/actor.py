@@ -102,7 +102,7 @@ class Speech(Actor):
     async def _play(self, announcement: Announcement, path: Path) -> bool:
         """Returns when it is over, with whether it was heard to its end."""
         order, start = announcement.order, {}
-        if self._page.is_up and order.epoch >= self.context.supervisor.epoch:
+        if self._page.is_up and order.epoch >= self.context.stops.epoch:
             sound = {
                 "payload": await trio.Path(path).read_bytes(),
                 "epoch": order.epoch,
@@ -110,7 +110,7 @@ class Speech(Actor):
             }
             with suppress(Refusal):  # no page is open, or its sound waits for a click
                 start = await self._page.ask(AskPage("announce", sound))
-        if order.epoch < self.context.supervisor.epoch:
+        if order.epoch < self.context.stops.epoch:
             return False
         if not start:
             return await self._play_outside(announcement, path)

@@ -14,6 +14,7 @@ class Clock(Event):
     the piece then drops its queue and releases its notes. A piece starts from silence at bar 0.
     """
 
+    retained = True
     tempo: TempoMap | None = None
     source: str = "own"  # "page", "own" while the page is away, or the name of what is followed
     epoch: int = 0

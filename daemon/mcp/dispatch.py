@@ -4,7 +4,6 @@ import itertools
 import math
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import structlog
@@ -16,9 +15,9 @@ from backline.actors.runtime.messages import Json, News, Refusal
 from backline.actors.runtime.run import describe, leaf_error
 from backline.actors.runtime.wording import explain, nearest
 from backline.daemon.rig import Rig
-from backline.daemon.settings import load_settings
 
 from .clients import Client
+from .outcome import Outcome
 from .toolset import Call, Reply, Tool, Toolset
 
 log = structlog.get_logger()
@@ -31,14 +30,6 @@ PROGRESS_SECONDS = 2.0
 def jsonable(data: object) -> Json:
     plain: Json = to_jsonable_python(data or {}, inf_nan_mode="null", fallback=str, bytes_mode="base64")
     return plain
-
-
-@dataclass(frozen=True)
-class Outcome:
-    data: Json
-    text: str | None = None
-    png: bytes | None = None
-    failed: bool = False
 
 
 class Work:
@@ -59,24 +50,9 @@ class Dispatcher:
         if len(self._tools) < sum(len(toolset.tools) for toolset in self._toolsets):
             raise ValueError("two tools have the same name")
         self._call_ids = itertools.count(1)
-        self._wired = False
 
-    def wire(self) -> None:
-        """Reads the settings and adds the actors, once.
-
-        With a typo in the settings the daemon stays up and every call tries this again: a model can read
-        a refusal and tell the person, whereas a client only shows that a server failed to start.
-        """
-        if self._wired:
-            return
-        self._rig.settings = load_settings()
-        self._wired = True
-        for toolset in self._toolsets:
-            try:
-                if toolset.wire:
-                    toolset.wire(self._rig)
-            except Exception:
-                log.exception("wiring failed", toolset=toolset.name)
+    def has_toolset(self, client: Client, name: str) -> bool:
+        return any(each.name == name for each in self.toolsets_of(client))
 
     def toolsets_of(self, client: Client) -> list[Toolset]:
         if client.toolsets is None:
@@ -143,9 +119,8 @@ class Dispatcher:
 
     async def _answer(self, client: Client, name: str, arguments: Mapping[str, Any]) -> Outcome:
         try:
-            tool, call = self._find(client, name), Call(self._rig, client)
-            if not name.startswith("daemon_"):
-                self.wire()
+            tool, call = self._find(client, name), Call(self._rig, client, self._rig.supervisor.stops.epoch)
+            self._rig.settings_file.before_call(name)
             if tool.needs:
                 call.require(tool.needs)
             self._rig.in_use |= tool.effect != "reads"

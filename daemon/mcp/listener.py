@@ -19,6 +19,7 @@ from backline.daemon.connection import HELLO, LONGEST_MESSAGE, WELCOME
 from backline.daemon.rig import Rig
 
 from .clients import Client
+from .dispatch import Dispatcher
 from .session import Session
 from .streams import Streams
 
@@ -43,13 +44,13 @@ def peer_uid(stream: trio.SocketStream) -> int:
     return int(struct.unpack_from("II", credentials)[1])
 
 
-async def serve_clients(rig: Rig, listening: socket.socket) -> None:
+async def serve_clients(rig: Rig, dispatcher: Dispatcher, listening: socket.socket) -> None:
     """Cancelling this stops admitting clients. Those already in are served until the daemon ends."""
 
     async def serve(stream: trio.SocketStream) -> None:
         try:
             if peer_uid(stream) == os.getuid():
-                await serve_client(rig, stream)
+                await serve_client(rig, dispatcher, stream)
         except* LineTooLong:
             log.warning("client dropped", reason="a message over the size limit")
             error = {"code": -32600, "message": f"A message may have at most {LONGEST_MESSAGE >> 20} MB."}
@@ -75,7 +76,7 @@ def release(version: str | None) -> list[int]:
     return [int(number) for number in re.findall(r"\d{1,9}", version or "")[:3]]
 
 
-async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
+async def serve_client(rig: Rig, dispatcher: Dispatcher, stream: trio.SocketStream) -> None:
     lines = Lines(stream, LONGEST_MESSAGE)
     first: bytes | None = await anext(lines, b"")
     client = Client()
@@ -99,7 +100,7 @@ async def serve_client(rig: Rig, stream: trio.SocketStream) -> None:
     rig.clients[client.id] = client
     try:
         with events.listening(News, client.hear):
-            await Session(rig, client).serve(Streams(stream, lines, first))
+            await Session(rig, dispatcher, client).serve(Streams(stream, lines, first))
     finally:
         if rig.clients.get(client.id) is client:
             del rig.clients[client.id]

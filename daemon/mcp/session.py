@@ -15,7 +15,7 @@ from backline.daemon import VERSION
 from backline.daemon.rig import Rig
 
 from .clients import Client
-from .dispatch import jsonable
+from .dispatch import Dispatcher, jsonable
 from .streams import Streams
 from .toolset import Tool
 
@@ -43,10 +43,11 @@ def listed(tool: Tool) -> types.Tool:
 
 
 class Session:
-    def __init__(self, rig: Rig, client: Client) -> None:
+    def __init__(self, rig: Rig, dispatcher: Dispatcher, client: Client) -> None:
+        self._dispatcher = dispatcher
         self._rig = rig
         self._client = client
-        toolsets = rig.dispatcher.toolsets_of(client)
+        toolsets = dispatcher.toolsets_of(client)
         self._instructions = "\n".join(each.instructions for each in toolsets if each.instructions)
         self._prompts = {name: prompt for each in toolsets for name, prompt in each.prompts.items()}
         self._resources = {uri: resource for each in toolsets for uri, resource in each.resources.items()}
@@ -91,13 +92,11 @@ class Session:
                 await self._peer.send_notification(notification)
 
     async def _list_tools(self, request: Request, _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[listed(tool) for tool in self._rig.dispatcher.tools_of(self._client)]
-        )
+        return types.ListToolsResult(tools=[listed(tool) for tool in self._dispatcher.tools_of(self._client)])
 
     async def _call_tool(self, request: Request, call: types.CallToolRequestParams) -> types.CallToolResult:
         self._peer = request.session
-        outcome = await self._rig.dispatcher.call(
+        outcome = await self._dispatcher.call(
             self._client, call.name, call.arguments or {}, request.session.report_progress
         )
         news = await self._news()

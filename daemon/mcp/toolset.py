@@ -1,4 +1,4 @@
-"""Declaring tools. A module in `tools/` has one `toolset`: its tools, and the wiring of its actors."""
+"""Declaring tools. A module in `tools/` has one `toolset`."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
@@ -18,7 +18,6 @@ from .clients import Client, Kind
 LONGEST_WORK_SECONDS = 3600.0
 
 Effect = Literal["reads", "changes", "destroys"]
-Power = Literal["supercollider", "library_writes", "any_path"]
 Function = TypeVar("Function", bound=Callable[..., Awaitable[Any]])
 
 
@@ -37,16 +36,13 @@ class Call:
 
     rig: Rig
     client: Client
+    epoch: int  # when the call arrived, for whatever a stop is to drop
 
     async def ask(self, actor: str, message: Message[Result], within: float = LONGEST_WORK_SECONDS) -> Result:
         return await self.rig.supervisor.ref(actor).ask(message, within)
 
-    def require(self, power: Power) -> None:
-        if self.client.id == self.rig.show_client and not getattr(self.rig.settings.show, f"allow_{power}"):
-            raise Refusal(
-                "Refused while this client runs a show, because a show reads text from strangers. "
-                f"The person can end the show, or set allow_{power} = true under [show] in config.toml."
-            )
+    def require(self, power: str) -> None:
+        self.rig.limits.require(self.client, power)
 
     def output_path(self, given: str | None, default_name: str, overwrite: bool = False) -> Path:
         """Where a tool may write. A relative path is taken from the exports folder."""
@@ -93,7 +89,7 @@ class Tool:
     effect: Effect
     idempotent: bool
     callers: tuple[Kind, ...]
-    needs: Power | None
+    needs: str | None
 
     @property
     def name(self) -> str:
@@ -140,11 +136,6 @@ class Toolset:
     prompts: Mapping[str, Prompt] = field(default_factory=dict)
     resources: Mapping[str, Resource] = field(default_factory=dict)  # Markdown, by URI
     tools: list[Tool] = field(default_factory=list)
-    wire: Callable[[Rig], None] | None = None
-
-    def wiring(self, wire: Callable[[Rig], None]) -> None:
-        """Marks the function that adds this toolset's actors. Their factories import them, on first use."""
-        self.wire = wire
 
     def tool(
         self,
@@ -152,7 +143,7 @@ class Toolset:
         *,
         idempotent: bool = False,
         callers: tuple[Kind, ...] = ("model", "cli"),
-        needs: Power | None = None,
+        needs: str | None = None,
     ) -> Callable[[Function], Function]:
         """The function's name, docstring and typed arguments are the tool's. Models see only their own."""
 

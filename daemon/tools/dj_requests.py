@@ -23,7 +23,7 @@ from backline.actors.show.messages import (
 from backline.daemon import paths
 from backline.daemon.mcp.toolset import Call, Toolset
 
-from .strudel import Id
+from .arguments import Id
 
 toolset = Toolset("dj")
 

@@ -7,26 +7,15 @@ from pydantic import Field
 from backline.actors.ear.messages import CancelExport, Export, Format
 from backline.actors.piece.messages import GetVersion
 from backline.actors.piece.tempo_text import beats_per_bar
-from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.daemon.mcp.toolset import Call, Toolset
-from backline.daemon.rig import Rig
 
-from .listen import GivenPath, with_ending
+from .arguments import GivenPath
+from .listen import with_ending
 
 toolset = Toolset("strudel")
 
 ENDINGS = {"wav": (".wav",), "midi": (".mid", ".midi"), "code": (".strudel", ".str", ".js", ".mjs", ".txt")}
-
-
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    def exporter(context: Context) -> Actor:
-        from backline.actors.ear.export.actor import Exporter
-
-        return Exporter(context, rig.store, rig.supervisor.ref("page"))
-
-    rig.supervisor.add("export", exporter)
 
 
 @toolset.tool("changes", callers=("model", "cli", "page"))

@@ -121,9 +121,7 @@ async def run_lexicon_command(
 ) -> Json:
     """Lexicon's transport, cue, grid, analysis, rating and colour actions; no action lists them. One that
     changes data shows its targets, needs confirmed, and has no undo."""
-    return await ask(
-        call, messages.RunCommand(action, parameters or {}, confirmed, call.rig.supervisor.epoch)
-    )
+    return await ask(call, messages.RunCommand(action, parameters or {}, confirmed, call.epoch))
 
 
 @toolset.tool("destroys", idempotent=True, needs="library_writes")

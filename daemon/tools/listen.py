@@ -9,45 +9,20 @@ from pydantic import Field
 
 from backline.actors.ear.messages import (
     LONGEST_LISTEN_SECONDS,
-    RECORDINGS_KEY,
     Listen,
     StartRecording,
     StopRecording,
 )
-from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
-from backline.daemon.rig import Rig
+
+from .arguments import GivenPath
 
 toolset = Toolset("core")
 
 Source = Annotated[str, Field(max_length=200)]
-GivenPath = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 # Endings that promise another format than the one that would be written.
 MEDIA_ENDINGS = {".wav", ".mid", ".midi", ".mp3", ".flac", ".ogg", ".opus", ".m4a", ".aac", ".aif", ".aiff"}
-
-
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    supervisor = rig.supervisor
-
-    def ear(context: Context) -> Actor:
-        from backline.actors.ear.actor import Ear
-
-        return Ear(
-            context,
-            rig.settings.audio,
-            rig.store,
-            rig.folder("cache") / "listening",
-            page=supervisor.ref("page"),
-            sclang=supervisor.ref("sclang"),
-            transport=supervisor.ref("transport"),
-            resuming=rig.may_resume(context),
-        )
-
-    supervisor.add("ear", ear)
-    if rig.store.recall(RECORDINGS_KEY):
-        supervisor.ref("ear").wake()
 
 
 def with_ending(given: str | None, *endings: str) -> str | None:

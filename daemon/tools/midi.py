@@ -5,8 +5,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from backline.actors.midi.messages import (
-    INSTRUMENTS_FILE,
-    UNRELEASED,
     Capture,
     Describe,
     PrintedBank,
@@ -18,12 +16,8 @@ from backline.actors.midi.messages import (
     Step,
     Switch,
 )
-from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
-from backline.actors.runtime.ref import Status
-from backline.actors.transport.messages import Clock
 from backline.daemon.mcp.toolset import Call, Toolset
-from backline.daemon.rig import Rig
 
 toolset = Toolset(
     "midi",
@@ -32,38 +26,6 @@ toolset = Toolset(
 )
 
 Offset = Annotated[int, Field(ge=0)]
-
-
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    folder = rig.folder("config")
-    latest = Clock()
-
-    def make(context: Context) -> Actor:
-        from backline.actors.midi.actor import Midi
-
-        transport, page = rig.supervisor.ref("transport"), rig.supervisor.ref("page")
-        return Midi(context, rig.settings.midi, folder, rig.store, transport, page, latest)
-
-    def wake_if_listed() -> None:
-        # A listed instrument may want clock, or give it, though no note ever goes to it.
-        if not midi.is_up and (folder / INSTRUMENTS_FILE).exists():
-            midi.wake()
-
-    def keep(clock: Clock) -> None:
-        nonlocal latest
-        latest = clock
-        wake_if_listed()
-
-    def notice_page(status: Status) -> None:
-        if status.name == "page":
-            wake_if_listed()
-
-    midi = rig.supervisor.add("midi", make)
-    if rig.store.recall(UNRELEASED):
-        midi.wake()
-    rig.cleanup.enter_context(rig.supervisor.events.listening(Clock, keep))
-    rig.cleanup.enter_context(rig.supervisor.events.listening(Status, notice_page))
 
 
 def guard_saving(call: Call, confirmed: bool) -> None:
@@ -164,7 +126,7 @@ async def send_midi(
     first: `sound`, `controls` ({name or CC number: value}), tone/part/scene settings, `program`, `bend`,
     `sysex` (hex, F0 to F7, only what the model allows), `reset`. It follows the message before, unless
     `at` gives seconds from now."""
-    return await call.ask("midi", SendSteps(instrument, messages, call.rig.supervisor.epoch))
+    return await call.ask("midi", SendSteps(instrument, messages, call.epoch))
 
 
 @toolset.tool("reads")

@@ -3,11 +3,10 @@
 import os
 import sys
 
-from backline.actors.runtime.messages import Display, Json
+from backline.actors.runtime.messages import Json
 from backline.actors.runtime.ref import Status
 from backline.daemon import VERSION
 from backline.daemon.mcp.toolset import Call, Toolset
-from backline.daemon.rig import Rig
 from backline.daemon.settings import load_settings
 
 toolset = Toolset(
@@ -17,20 +16,12 @@ toolset = Toolset(
 )
 
 
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    events = rig.supervisor.events
-    rig.cleanup.enter_context(
-        events.listening(Status, lambda _: events.publish(Display("actors", rig.supervisor.statuses())))
-    )
-
-
 @toolset.tool("changes", idempotent=True, callers=("model", "cli", "page"))
 async def stop(call: Call) -> Json:
     """Silences everything at once: the page, MIDI, speech, waiting changes, and SuperCollider (an IDE
     only if Backline has made sound there). Anything that did not confirm is named."""
     call.rig.in_use = False  # first, so that a change made while it waits still counts
-    unconfirmed = await call.rig.supervisor.hush(by_person=call.client.kind != "model")
+    unconfirmed = await call.rig.supervisor.stop(by_person=call.client.kind != "model")
     call.rig.in_use |= bool(unconfirmed)
     return {"stopped": not unconfirmed} | ({"unconfirmed": unconfirmed} if unconfirmed else {})
 

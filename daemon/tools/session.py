@@ -1,4 +1,4 @@
-"""The page, the piece and the transport: their wiring, and the core tools about them."""
+"""The core tools about the page, the piece and the transport."""
 
 import time
 from typing import Annotated
@@ -7,68 +7,13 @@ from pydantic import Field
 
 from backline.actors.page.messages import Open, PageInfo, SetVolume, Volume
 from backline.actors.piece.messages import GetState, GetVersion
-from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
-from backline.actors.runtime.ref import Ref
-from backline.actors.transport.actor import Transport
 from backline.actors.transport.messages import GetClock
-from backline.daemon.mcp.clients import Client
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
-from backline.daemon.rig import Rig
 
 toolset = Toolset("core")
 
-# The actors that play `.midi()`, `.sc()` and `.osc()`.
-OUTPUT_ACTORS = {"midi": "midi", "sc": "sclang", "osc": "osc"}
 LONGEST_STATE_CODE = 16_000
-
-
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    supervisor, person = rig.supervisor, Client("page", "page")
-
-    def outputs() -> dict[str, Ref]:
-        return {output: supervisor.ref(actor) for output, actor in OUTPUT_ACTORS.items()}
-
-    async def call_tool(name: str, arguments: Json) -> Json:
-        outcome = await rig.dispatcher.call(person, name, arguments)
-        return {"data": outcome.data, "text": outcome.text, "failed": outcome.failed}
-
-    def page(context: Context) -> Actor:
-        from backline.actors.page.actor import Page
-
-        supervisor.ref("piece").wake()
-        return Page(
-            context,
-            rig.settings.page,
-            rig.store,
-            {kind: rig.folder(kind) for kind in ("run", "cache")},
-            samples=supervisor.ref("samples"),
-            transport=supervisor.ref("transport"),
-            outputs=outputs(),
-            call_tool=call_tool,
-        )
-
-    def piece(context: Context) -> Actor:
-        from backline.actors.piece.actor import Piece
-
-        resuming = rig.may_resume(context)
-        return Piece(
-            context,
-            rig.store,
-            supervisor.ref("page"),
-            supervisor.ref("transport"),
-            outputs(),
-            rig.folder("run") / "playing",
-            resuming,
-        )
-
-    supervisor.add("transport", Transport)
-    supervisor.add("page", page)
-    supervisor.add("piece", piece)
-    # A page from before may still be playing. It needs something to reconnect to, and to hear a stop.
-    if rig.store.recall("page.address"):
-        supervisor.ref("page").wake()
 
 
 @toolset.tool("changes", idempotent=True)

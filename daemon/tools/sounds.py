@@ -4,25 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
 from backline.actors.samples.messages import FetchPack, ListSounds, PackProgress
 from backline.daemon.mcp.toolset import Call, Toolset
-from backline.daemon.rig import Rig
 
 toolset = Toolset("strudel")
 
 Position = Annotated[int, Field(ge=0)]
-
-
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    def samples(context: Context) -> Actor:
-        from backline.actors.samples.actor import Samples
-
-        return Samples(context, rig.settings.samples, rig.folder("cache") / "samples", rig.folder("config"))
-
-    rig.supervisor.add("samples", samples)
 
 
 @toolset.tool("reads")

@@ -18,12 +18,13 @@ from backline.actors.piece.messages import (
     NewTempo,
     Origin,
     Restore,
-    StopMusic,
     Timing,
 )
 from backline.actors.runtime.messages import Json, Refusal
 from backline.daemon.mcp.clients import Kind
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
+
+from .arguments import ANYONE, Id, Name
 
 toolset = Toolset(
     "strudel",
@@ -32,15 +33,12 @@ toolset = Toolset(
     "get_strudel_reference and get_available_sounds say what exists. The person can edit in the page too.",
 )
 
-ANYONE: tuple[Kind, ...] = ("model", "cli", "page")
 ORIGINS: dict[Kind, Origin] = {"model": "client", "cli": "command", "page": "hand"}
 CODE_PAGE_CHARACTERS = 19_000
 
 At = Literal["now", "bar", "phrase"]
 Bars = Annotated[float, Field(ge=0, le=256)]
 PhraseBars = Annotated[int, Field(ge=1, le=256)]
-Name = Annotated[str, Field(max_length=200)]
-Id = Annotated[int, Field(ge=0, lt=1 << 53)]
 
 
 def timing(at: At, phrase_bars: int = 4, glide_bars: float = 0, fade_bars: float = 0) -> Timing:
@@ -48,7 +46,7 @@ def timing(at: At, phrase_bars: int = 4, glide_bars: float = 0, fade_bars: float
 
 
 async def change(call: Call, what: NewCode | Edits | Restore | NewTempo, when: Timing, **more: Any) -> Json:
-    message = Change(what, ORIGINS[call.client.kind], call.client.id, call.rig.supervisor.epoch, when, **more)
+    message = Change(what, ORIGINS[call.client.kind], call.client.id, call.epoch, when, **more)
     return (await call.ask("piece", message)).as_json()
 
 
@@ -127,8 +125,8 @@ async def set_tempo(
 async def stop_music(call: Call) -> Json:
     """Stops the Strudel piece, a waiting change, and the MIDI and SuperCollider notes that the piece plays.
     stop silences everything else as well."""
-    doubt = await call.ask("piece", StopMusic(by_person=call.client.kind != "model"))
-    return {"stopped": not doubt} | ({"unconfirmed": {"page": doubt}} if doubt else {})
+    doubt = await call.rig.supervisor.stop(call.client.kind != "model", only=("piece", "page", "transport"))
+    return {"stopped": not doubt} | ({"unconfirmed": doubt} if doubt else {})
 
 
 @toolset.tool("reads", callers=ANYONE)

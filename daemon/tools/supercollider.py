@@ -5,13 +5,10 @@ from typing import Annotated
 import trio
 from pydantic import Field, StringConstraints
 
-from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.files import replacing
 from backline.actors.runtime.messages import Json, Message, Refusal
 from backline.actors.sclang import messages as sc
-from backline.actors.sclang.install import is_installed
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
-from backline.daemon.rig import Rig
 
 toolset = Toolset(
     "supercollider",
@@ -22,29 +19,6 @@ toolset = Toolset(
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-
-
-@toolset.wiring
-def wire(rig: Rig) -> None:
-    settings = rig.settings.supercollider
-
-    def sclang(context: Context) -> Actor:
-        from backline.actors.sclang.actor import Sclang
-
-        may_resume = rig.may_resume(context)
-        return Sclang(context, settings, rig.store, rig.folder("run"), may_resume)
-
-    def osc(context: Context) -> Actor:
-        from backline.actors.osc.actor import Osc
-
-        return Osc(context, str(settings.superdirt_host), settings.superdirt_port)
-
-    rig.supervisor.add("osc", osc)
-    ref = rig.supervisor.add("sclang", sclang)
-    # Waking opens the port that an IDE connects to, and resumes or forgets what the last daemon played.
-    was_in_use = any(rig.store.recall(sc.MEMORY_KEY.format(kind=kind), [None])[0] for kind in sc.HOSTS)
-    if was_in_use or (settings.mode != "managed" and is_installed()):
-        ref.wake()
 
 
 async def reply(call: Call, message: Message[sc.Answer]) -> Reply:

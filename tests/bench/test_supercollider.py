@@ -110,7 +110,7 @@ async def test_a_capture_knows_when_it_began(audio, home, monkeypatch, tmp_path)
         for turn in range(10):
             capture = await sclang.ask(StartCapture(tmp_path / f"{turn}.wav"))
             at = capture.began_at + 0.2
-            sclang.tell(PlayCues((Cue("a", "tone", {}, {}, 0, 1, 0.05, at),), 0))
+            sclang.tell(PlayCues((Cue("a", "tone", {}, {}, 0, 1, 0.05, at),), epoch=0))
             await sclang.ask(EndCapture(capture.id, at + 0.2))
             samples, _ = soundfile.read(capture.path)
             errors.append(abs(onsets(samples[:, 0], RATE)[0] - 0.2) * 1000)

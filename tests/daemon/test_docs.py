@@ -23,9 +23,10 @@ async def test_the_example_actor_works(home, tmp_path):
     ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(code)
-    start = f"""from backline import actors; from backline.daemon import process, tools
+    start = f"""from backline import actors; from backline.daemon import process, tools, wiring
 actors.__path__.append({str(tmp_path / "actors")!r})
 tools.__path__.append({str(tmp_path / "daemon/tools")!r})
+wiring.__path__.append({str(tmp_path / "daemon/wiring")!r})
 process.run("detached")"""
     (tmp_path / "aplay").write_text("#!/bin/sh\nexec sleep 300\n")
     (tmp_path / "aplay").chmod(0o755)

@@ -12,7 +12,8 @@ import psutil
 import trio
 from mcp import Client, StdioServerParameters
 
-BIN = Path(sys.executable).parent
+# BACKLINE_BIN runs the tests that use only the shim and the command line against another installation.
+BIN = Path(os.environ.get("BACKLINE_BIN", Path(sys.executable).parent))
 
 # Nothing here can reach a device, a network or another test. Port 1 on loopback is never listened on.
 SAFE_SETTINGS = {

@@ -8,10 +8,8 @@ from contextlib import asynccontextmanager, closing, suppress
 import numpy as np
 import psutil
 import pytest
-import trio
 
 from backline.actors.runtime.store import Store
-from backline.actors.runtime.supervisor import Supervisor
 from backline.actors.sclang.actor import Sclang
 from backline.actors.sclang.messages import BootServer, Evaluate
 from backline.actors.sclang.process import free_udp_port
@@ -19,6 +17,7 @@ from backline.actors.sclang.settings import SuperColliderSettings
 from tests.support.home import is_alive, until
 from tests.support.jack import ENDS_WITH_PARENT, Jack
 from tests.support.page import Sound
+from tests.support.supervising import supervising
 
 TONE = r"""SynthDef(\tone, { |freq = 330, amp = 0.2, gate = 1, pan = 0|
     OffsetOut.ar(0, Pan2.ar(SinOsc.ar(freq, 0.5pi), pan, amp * Linen.kr(gate, 0.001, 1, 0.01, 2)))
@@ -114,15 +113,11 @@ async def sclang_actor(home, jack, monkeypatch):
         monkeypatch.setenv(name, value)
     settings = SuperColliderSettings(mode="managed")
     with closing(Store(home.path / "test.db")) as store:
-        async with trio.open_nursery() as nursery:
-            supervisor = Supervisor(nursery)
-            ref = supervisor.add("sclang", lambda context: Sclang(context, settings, store, home.path, False))
-            try:
-                await ref.ask(BootServer(), within=90)
-                await ref.ask(Evaluate(f"{TONE}; s.sync", 30, "test"))
-                yield supervisor, ref
-            finally:
-                await supervisor.shut_down()
+        async with supervising(store) as supervisor:
+            ref = supervisor.add("sclang", lambda context: Sclang(context, settings, store, home.path))
+            await ref.ask(BootServer(), within=90)
+            await ref.ask(Evaluate(f"{TONE}; s.sync", 30, "test"))
+            yield supervisor, ref
 
 
 def onsets(audio, rate, level=0.02, gap=0.02):

@@ -160,6 +160,16 @@ export type Note = v.InferOutput<typeof Note>;
 export const Fault = v.object({ version: number, problem: Problem, fatal: v.boolean() });
 export type Fault = v.InferOutput<typeof Fault>;
 
+/** Sound that the output lost. `at` is on the daemon's clock, and `shed` counts the tails cut to catch up. */
+export const Dropout = v.object({
+  at: number,
+  seconds: number,
+  bar: v.nullable(number),
+  cause: v.picklist(["overload", "late_events"]),
+  shed: number,
+});
+export type Dropout = v.InferOutput<typeof Dropout>;
+
 export const Taken = v.object({ bar: number, seconds: number, playback: Playback });
 export type Taken = v.InferOutput<typeof Taken>;
 

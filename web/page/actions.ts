@@ -18,7 +18,7 @@ function fail(problem: Problem): false {
 }
 
 async function playAlone(code: string): Promise<boolean> {
-  const epoch = Math.max(conductor.epoch, Date.now());
+  const epoch = conductor.epoch;
   const checked = await conductor.check({ code, stage: true });
   if (checked.failure) return fail(checked.failure);
   localStorage.setItem(UNSENT, JSON.stringify([...unsentEdits(), code]));
@@ -58,7 +58,7 @@ export async function play(
 
 /** The page falls silent first, and does not wait for anyone. */
 export function stop(): void {
-  conductor.stop(Math.max(conductor.epoch + 1, Date.now()));
+  conductor.stop(conductor.epoch + 1);
   callTool("stop").catch(() => {
     stoppedAlone = true;
   });

@@ -1,8 +1,8 @@
 /** The page's hold on the stage frame: it checks what the frame says, and notices when it says nothing. */
 import * as v from "valibot";
 import { type Handlers, Peer } from "../common/peer";
-import { Anchor, Cue, Fault, Note, Playback, Pulse } from "../common/protocol";
-import { request } from "./link";
+import { Anchor, Cue, Dropout, Fault, Note, Playback, Pulse } from "../common/protocol";
+import { notify, request } from "./link";
 import { openSandbox } from "./sandbox";
 import { pulse, upcoming } from "./state";
 
@@ -46,6 +46,7 @@ export class Stage {
       anchor: (said) => listeners.anchor(v.parse(Anchor, said)),
       cues: (said) => listeners.cues(v.parse(Cues, said).cues),
       fault: (said) => listeners.fault(v.parse(Fault, said)),
+      dropout: (said) => notify("dropout", v.parse(Dropout, said)),
       pulse: (said) => {
         pulse.value = { ...v.parse(Pulse, said), at: performance.now() };
         [this.silentBeats, this.mostSilentBeats] = [0, MISSED.running];

@@ -14,8 +14,6 @@ from backline.actors.midi.actor import Midi
 from backline.actors.midi.settings import MidiSettings
 from backline.actors.runtime.messages import Display
 from backline.actors.runtime.store import Store
-from backline.actors.runtime.supervisor import Supervisor
-from backline.actors.transport.messages import Clock
 from tests.support.home import until
 from tests.support.jack import RATE, peak_hz
 from tests.support.midi import (
@@ -33,6 +31,7 @@ from tests.support.midi import (
 )
 from tests.support.midi import studio as studio
 from tests.support.page import state_when
+from tests.support.supervising import unused
 
 FLUTE = [0xC0, 73]
 
@@ -211,12 +210,12 @@ async def test_what_is_captured_during_a_piece_plays_back_the_same(home, studio)
         await until(lambda: set(box.notes) == {61, 70})
 
 
-async def test_the_rig_view_hears_only_of_changes(nursery, tmp_path, autojump_clock):
-    supervisor, shown = Supervisor(nursery), []
-    store, unused = Store(tmp_path / "store"), supervisor.ref("unused")
+async def test_the_rig_view_hears_only_of_changes(supervisor, tmp_path, autojump_clock):
+    shown = []
+    store, other = Store(tmp_path / "store"), unused(supervisor, "other")
     list_instruments(tmp_path, {"id": "lead", "port": "Box"})
     midi = supervisor.add(
-        "midi", lambda context: Midi(context, MidiSettings(), tmp_path, store, unused, unused, Clock())
+        "midi", lambda context: Midi(context, MidiSettings(), tmp_path, store, other, other)
     )
     with supervisor.events.listening(Display, shown.append):
         midi.wake()

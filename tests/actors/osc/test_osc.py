@@ -9,7 +9,7 @@ from pythonosc.osc_bundle import OscBundle
 
 from backline.actors.osc.actor import Osc, dirt_play
 from backline.actors.outputs.messages import Cue, PlayCues, VetCues
-from backline.actors.runtime.supervisor import Supervisor
+from backline.actors.runtime.messages import StoppedFirst
 from backline.actors.transport.messages import Clock
 
 
@@ -66,18 +66,20 @@ async def test_a_piece_sends_time_stamped_bundles_to_the_configured_address(home
     assert all(before[0] < after[0] for before, after in itertools.pairwise(events))
 
 
-async def test_a_stop_drops_what_waits_and_an_absent_superdirt_is_named(nursery, superdirt):
-    supervisor = Supervisor(nursery)
+async def test_a_stop_drops_what_waits_and_an_absent_superdirt_is_named(supervisor, superdirt):
     osc = supervisor.add("osc", lambda context: Osc(context, *superdirt.getsockname()))
     assert await osc.ask(VetCues((cue(s="bd"),), prepare=True)) == ()
     now = time.monotonic()
-    await osc.ask(PlayCues((cue(now + 1, s="before the stop"),), supervisor.epoch))
-    old_epoch = supervisor.epoch
-    await supervisor.hush()
-    await osc.ask(PlayCues((cue(now + 1, s="older epoch"),), old_epoch))
-    await osc.ask(PlayCues((cue(now + 1, s="before the end"),), supervisor.epoch))
-    supervisor.events.publish(Clock(None, epoch=supervisor.epoch))
-    await osc.ask(PlayCues((cue(now - 1, s="overdue"), cue(now + 1.5, s="new")), supervisor.epoch))
+    await osc.ask(PlayCues((cue(now + 1, s="before the stop"),), epoch=supervisor.stops.epoch))
+    old_epoch = supervisor.stops.epoch
+    await supervisor.stop()
+    with pytest.raises(StoppedFirst):
+        await osc.ask(PlayCues((cue(now + 1, s="older epoch"),), epoch=old_epoch))
+    await osc.ask(PlayCues((cue(now + 1, s="before the end"),), epoch=supervisor.stops.epoch))
+    supervisor.events.publish(Clock(None, epoch=supervisor.stops.epoch))
+    await osc.ask(
+        PlayCues((cue(now - 1, s="overdue"), cue(now + 1.5, s="new")), epoch=supervisor.stops.epoch)
+    )
     stamp, sent = await next_event(superdirt)
     assert sent["s"] == "new" and stamp - time.time() + time.monotonic() == pytest.approx(now + 1.5, abs=0.05)
 

@@ -11,7 +11,6 @@ import trio
 from backline.actors.runtime.actor import Actor, handles
 from backline.actors.runtime.lines import Lines
 from backline.actors.runtime.messages import Hush, Message, News
-from backline.actors.runtime.supervisor import Supervisor
 from tests.support.home import is_alive, until
 
 STUBBORN_FAMILY = ["sh", "-c", "trap '' TERM; sleep 300 & echo $!; wait"]
@@ -33,9 +32,8 @@ class Parent(Actor):
 
 
 @pytest.mark.parametrize("frozen", [False, True])
-async def test_a_child_and_its_own_children_end_with_the_run_and_that_is_no_crash(nursery, frozen):
+async def test_a_child_and_its_own_children_end_with_the_run_and_that_is_no_crash(supervisor, frozen):
     pids, news = [], []
-    supervisor = Supervisor(nursery)
     supervisor.add("a", lambda context: Parent(context, pids))
     await supervisor.restart("a")
     if frozen:
@@ -48,9 +46,8 @@ async def test_a_child_and_its_own_children_end_with_the_run_and_that_is_no_cras
     await until(lambda: not any(map(is_alive, pids)))
 
 
-async def test_a_dead_child_s_orphans_are_ended_and_it_is_replaced(nursery):
+async def test_a_dead_child_s_orphans_are_ended_and_it_is_replaced(supervisor):
     pids = []
-    supervisor = Supervisor(nursery)
     supervisor.add("a", lambda context: Parent(context, pids))
     await supervisor.restart("a")
     os.kill(pids[0], signal.SIGKILL)
@@ -58,7 +55,7 @@ async def test_a_dead_child_s_orphans_are_ended_and_it_is_replaced(nursery):
     await supervisor.shut_down()
 
 
-async def test_a_thread_that_is_stuck_in_one_actor_does_not_hold_up_stop(nursery):
+async def test_a_thread_that_is_stuck_in_one_actor_does_not_hold_up_stop(supervisor):
     release = threading.Event()
 
     class Stuck(Actor):
@@ -66,17 +63,16 @@ async def test_a_thread_that_is_stuck_in_one_actor_does_not_hold_up_stop(nursery
         async def hush(self, message: Hush):
             await trio.to_thread.run_sync(release.wait)
 
-    supervisor = Supervisor(nursery)
     supervisor.add("stuck", Stuck)
     await supervisor.restart("stuck")
     try:
-        assert list(await supervisor.hush()) == ["stuck"]
+        assert list(await supervisor.stop()) == ["stuck"]
     finally:
         release.set()
     await supervisor.shut_down()
 
 
-async def test_a_thread_s_callback_may_tell_a_full_mailbox(nursery):
+async def test_a_thread_s_callback_may_tell_a_full_mailbox(supervisor):
     """An exception in such a callback would end the whole Trio run."""
 
     class Deaf(Actor):
@@ -87,7 +83,6 @@ async def test_a_thread_s_callback_may_tell_a_full_mailbox(nursery):
         async def take(self, message: Message):
             raise AssertionError("it never starts")
 
-    supervisor = Supervisor(nursery)
     ref, accepted = supervisor.add("deaf", Deaf), []
     ref.wake()
     await until(lambda: ref.is_up)

@@ -1,6 +1,5 @@
 """The ways in which a supervisor on Trio goes wrong, one test each. Time is simulated."""
 
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -13,9 +12,11 @@ from trio.testing import wait_all_tasks_blocked
 from backline.actors.runtime.actor import Actor, handles, handles_aside
 from backline.actors.runtime.mailbox import CAPACITY
 from backline.actors.runtime.messages import ActorDown, DeviceAbsent, Hush, Message, News, Overdue, Refusal
+from backline.actors.runtime.policy import Policy
 from backline.actors.runtime.ref import Status
-from backline.actors.runtime.run import CLOSE_SECONDS, START_SECONDS
-from backline.actors.runtime.supervisor import HUSH_SECONDS, Policy, Supervisor
+from backline.actors.runtime.run import CLOSE_SECONDS, HUSH_SECONDS, START_SECONDS
+from backline.actors.runtime.supervisor import Supervisor
+from tests.support.supervising import InstantStore, supervising
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,6 @@ def puppet(**hooks):
     return lambda context: Puppet(context, **hooks)
 
 
-@asynccontextmanager
-async def supervising():
-    async with trio.open_nursery() as nursery:
-        supervisor = Supervisor(nursery)
-        yield supervisor
-        await supervisor.shut_down()
-
-
 async def crash(ref):
     await ref.ask(Spawn(raising(OSError("unplugged"))))
     await wait_all_tasks_blocked()
@@ -89,7 +82,7 @@ async def crash(ref):
 async def test_nothing_starts_until_it_is_asked(autojump_clock):
     async with supervising() as supervisor:
         ref = supervisor.add("a", Puppet)
-        assert await supervisor.hush() == {}
+        assert await supervisor.stop() == {}
         assert not ref.tell(Do(nothing))
         await trio.sleep(100)
         assert ref.status.state == "idle"
@@ -117,9 +110,9 @@ async def fails_in_cleanup():
         raise OSError("in cleanup")
 
 
-async def test_a_cleanup_error_neither_escapes_nor_swallows_cancellation(autojump_clock):
+async def test_a_cleanup_error_neither_escapes_nor_swallows_cancellation(autojump_clock, tmp_path):
     async with trio.open_nursery() as nursery:
-        ref = Supervisor(nursery).add("a", Puppet)
+        ref = Supervisor(nursery, InstantStore(tmp_path / "db")).add("a", Puppet)
         await ref.ask(Spawn(fails_in_cleanup))
         await ref.ask(Spawn(trio.sleep_forever))
         await wait_all_tasks_blocked()
@@ -170,7 +163,7 @@ async def test_an_absent_device_costs_no_budget_and_is_found_later(autojump_cloc
         assert ref.status == Status("a", "running")
 
 
-async def test_close_may_wait_after_cancellation_but_not_for_ever(autojump_clock):
+async def test_close_may_wait_after_cancellation_but_not_for_ever(autojump_clock, tmp_path):
     sent = []
 
     async def close():
@@ -179,7 +172,9 @@ async def test_close_may_wait_after_cancellation_but_not_for_ever(autojump_clock
         await trio.sleep_forever()
 
     async with trio.open_nursery() as nursery:
-        await Supervisor(nursery).add("a", puppet(close=close)).ask(Do(nothing))
+        await (
+            Supervisor(nursery, InstantStore(tmp_path / "db")).add("a", puppet(close=close)).ask(Do(nothing))
+        )
         cancelled = trio.current_time()
         nursery.cancel_scope.cancel()
     assert sent == ["note off"]
@@ -244,7 +239,7 @@ async def test_a_full_mailbox_refuses_but_stop_gets_through(autojump_clock):
         assert all(ref.tell(Do(nothing)) for _ in range(CAPACITY))
         with pytest.raises(Refusal, match="busy"):
             await ref.ask(Do(nothing))
-        assert await supervisor.hush() == {}
+        assert await supervisor.stop() == {}
 
 
 async def test_a_long_poll_does_not_hold_the_queue(autojump_clock):
@@ -260,12 +255,12 @@ async def test_an_actor_that_does_not_confirm_silence_is_replaced(autojump_clock
     async with supervising() as supervisor:
         deaf, good = supervisor.add("deaf", puppet(hush=trio.sleep_forever)), supervisor.add("good", Puppet)
         await deaf.ask(Do(nothing)), await good.ask(Do(nothing))
-        epoch = supervisor.epoch
+        epoch = supervisor.stops.epoch
         with trio.move_on_after(HUSH_SECONDS / 2 if caller_leaves else 100):
-            assert list(await supervisor.hush()) == ["deaf"]
-        await wait_all_tasks_blocked()
+            assert list(await supervisor.stop()) == ["deaf"]
+        await trio.sleep(HUSH_SECONDS)
         assert (deaf.status.restarts, good.status.restarts) == (1, 0)
-        assert supervisor.epoch > epoch
+        assert supervisor.stops.epoch > epoch
 
 
 async def test_a_failing_listener_costs_neither_the_publisher_nor_other_listeners(autojump_clock):

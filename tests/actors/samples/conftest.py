@@ -1,13 +1,12 @@
 from contextlib import asynccontextmanager
 
 import pytest
-import trio
 
-from backline.actors.runtime.supervisor import Supervisor
 from backline.actors.samples.actor import Samples
 from backline.actors.samples.messages import Fetch, LookUp
 from backline.actors.samples.settings import SamplesSettings
 from tests.support.samples import SampleServer
+from tests.support.supervising import supervising
 
 
 @pytest.fixture
@@ -41,15 +40,11 @@ def samples(server, tmp_path, built_in):
     @asynccontextmanager
     async def run(**settings):
         settings = SamplesSettings(**server.settings | settings)
-        async with trio.open_nursery() as nursery:
-            supervisor = Supervisor(nursery)
+        async with supervising() as supervisor:
             ref = supervisor.add(
                 "samples", lambda context: Samples(context, settings, tmp_path / "cache", tmp_path)
             )
-            try:
-                yield AsThePage(ref)
-                assert ref.status.restarts == 0
-            finally:
-                await supervisor.shut_down()
+            yield AsThePage(ref)
+            assert ref.status.restarts == 0
 
     return run

@@ -32,11 +32,11 @@ async def test_a_capture_goes_on_through_stops_and_is_readable_after_a_crash(
         at = time.monotonic() + 1
         first = await sclang.ask(StartCapture(tmp_path / 'é "1".wav', at))
         assert first.began_at >= at and (first.sample_rate, first.channels) == (48000, 2)
-        assert await supervisor.hush() == {}  # before it has begun
+        assert await supervisor.stop() == {}  # before it has begun
         await run(r"Synth(\tone, [freq: 440])")
         await grows(first, 1)
         second = await sclang.ask(StartCapture(tmp_path / "2.wav"))
-        assert await supervisor.hush() == {}
+        assert await supervisor.stop() == {}
         await run(r"CmdPeriod.run; s.sync; s.sync; Synth(\tone, [freq: 660])")
         await grows(first, 2)
         ended = await sclang.ask(EndCapture(first.id))

@@ -63,16 +63,16 @@ async def test_notes_end_with_their_event_and_with_the_piece_and_older_epochs_ar
             r"OSCFunc({ |msg| if(msg[5] == 0) { ~started = ~started + 1 } }, '/n_go'); s.sync; ~started = 0"
         )
         now = time.monotonic()
-        sclang.tell(PlayCues((cue(now + 1, 0.1), cue(now + 1, 0.1, "endless"), cue(now - 1)), 5))
+        sclang.tell(PlayCues((cue(now + 1, 0.1), cue(now + 1, 0.1, "endless"), cue(now - 1)), epoch=5))
         await until(lambda: run("~started == 2"))
         await until(lambda: has_synths(1))
 
         now = time.monotonic()
-        sclang.tell(PlayCues((cue(now + 0.5, 600), cue(now + 4, 600)), 5))
+        sclang.tell(PlayCues((cue(now + 0.5, 600), cue(now + 4, 600)), epoch=5))
         await until(lambda: run("~started == 3"))
         supervisor.events.publish(Clock(None, epoch=6))
-        sclang.tell(PlayCues((cue(time.monotonic() + 0.5, 600),), 5))
-        sclang.tell(PlayCues((cue(now + 4.2, 0.1),), 6))
+        sclang.tell(PlayCues((cue(time.monotonic() + 0.5, 600),), epoch=5))
+        sclang.tell(PlayCues((cue(now + 4.2, 0.1),), epoch=6))
         await until(lambda: time.monotonic() > now + 4.5)
         await until(lambda: has_synths(1))
         assert await run("~started") == 4

@@ -8,10 +8,10 @@ import trio
 from backline.actors.piece.messages import Accepted, Change, Changed, Edits, NewCode, TookOver
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.store import Store
-from backline.actors.runtime.supervisor import Supervisor
 from backline.actors.show.messages import Piece
 from backline.actors.show.programme import Programme
 from backline.actors.show.state import Coming, Queued
+from tests.support.supervising import supervising, unused
 
 
 @pytest.mark.parametrize("heard_first", [False, True])
@@ -23,16 +23,15 @@ async def test_an_edit_of_the_waiting_piece_is_that_piece_but_other_code_leaves_
     tmp_path, heard_first, what, base, played
 ):
     store = Store(tmp_path / "state.db")
-    async with trio.open_nursery() as nursery:
-        supervisor = Supervisor(nursery)
-        context = Context(supervisor.ref("show"), supervisor, nursery, ExitStack())
-        programme = Programme(context, store, supervisor.ref("piece"), lambda: None)
+    async with supervising(store) as supervisor, trio.open_nursery() as nursery:
+        context = Context(unused(supervisor, "show"), supervisor, nursery, ExitStack())
+        programme = Programme(context, store, unused(supervisor, "piece"), lambda: None)
         programme.begin(None, None)
         state = programme.state
         state.queue = [Queued(id=0, piece=Piece(code="", title="Next", bars=8))]
         state.coming[5] = Coming(title="Next", bars=8, bar=16, queued=0)
 
-        change = Change(what, "hand", "page", supervisor.epoch, base=base)
+        change = Change(what, "hand", "page", supervisor.stops.epoch, base=base)
         events = [Accepted(change, Changed("playing", 6, 120, 0.5, [], bar=15.5)), TookOver(6)]
         for event in reversed(events) if heard_first else events:
             supervisor.events.publish(event)

@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.piece.messages import Accepted, Change, Changed, NewCode
-from backline.actors.runtime.messages import ClientLeft, Hush, Push, Refusal
+from backline.actors.runtime.messages import ClientLeft, Push, Refusal
 from backline.actors.runtime.store import Store
-from backline.actors.runtime.supervisor import Supervisor
 from backline.actors.show import requests
 from backline.actors.show.actor import Show
 from backline.actors.show.messages import (
@@ -30,14 +29,15 @@ from backline.actors.show.messages import (
 from backline.actors.show.quoting import as_line
 from backline.actors.show.requests import Request
 from tests.support.home import until
+from tests.support.supervising import supervising, unused
 
 
 class Desk:
     def __init__(self, supervisor, store):
         self.supervisor = supervisor
         self.here = {"ann", "bob"}
-        others = {name: supervisor.ref(name) for name in ("piece", "transport", "speech")}
-        show = supervisor.add("show", lambda run: Show(run, store, self.here.__contains__, True, **others))
+        others = {name: unused(supervisor, name) for name in ("piece", "transport", "speech")}
+        show = supervisor.add("show", lambda run: Show(run, store, self.here.__contains__, **others))
         self.ask = show.ask
 
     @property
@@ -52,17 +52,15 @@ class Desk:
         self.supervisor.events.publish(ClientLeft(client))
 
     def change_music(self, client, version, answering=None):
-        change = Change(NewCode(""), "client", client, self.supervisor.epoch, answering=answering)
+        change = Change(NewCode(""), "client", client, self.supervisor.stops.epoch, answering=answering)
         self.supervisor.events.publish(Accepted(change, Changed("playing", version, 120, 0.5, [])))
 
 
 @asynccontextmanager
 async def open_desk(folder):
     store = Store(folder / "state.db")
-    async with trio.open_nursery() as nursery:
-        supervisor = Supervisor(nursery)
+    async with supervising(store, resuming=True) as supervisor:
         yield Desk(supervisor, store)
-        await supervisor.shut_down()
     store.close()
 
 
@@ -179,7 +177,7 @@ async def test_a_wait_that_was_given_up_loses_nothing(tmp_path):
         await desk.ask(StartShow("ann", None))
         with trio.move_on_after(0.05):
             await desk.ask(AwaitRequests("ann", 100))
-        await desk.ask(Hush(desk.supervisor.raise_epoch(), by_person=True))
+        await desk.supervisor.stop(by_person=True)
         await desk.ask(AwaitRequests("ann", 100), within=10)
         await desk.ask(Submit("still here"))
         reply = await desk.ask(TakeRequests("ann", after_wait=True))

@@ -16,7 +16,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.runtime.messages import Refusal
-from backline.actors.runtime.supervisor import Supervisor
 from backline.actors.speech import piper
 from backline.actors.speech.actor import Speech
 from backline.actors.speech.messages import Warm, speakable
@@ -24,6 +23,7 @@ from backline.actors.speech.piper_child import LONGEST_PHRASE, phrases
 from backline.actors.speech.programs import VOICE_LINES
 from backline.actors.speech.settings import SpeechSettings
 from tests.support.home import is_alive, until
+from tests.support.supervising import supervising, unused
 
 NETWORK = ("HF_", "SSL_", "REQUESTS_CA", "CURL_CA", "HTTPS_PROXY", "https_proxy")
 
@@ -147,9 +147,8 @@ async def test_piper_speaks(home, speaker):
         assert samples_of(speaker.heard).std() > 0.05
 
     # The voice is on disk by now, so the actor can be tried alone, with a short patience.
-    async with trio.open_nursery() as nursery:
-        supervisor = Supervisor(nursery)
-        page, settings = supervisor.ref("page"), SpeechSettings()
+    async with supervising() as supervisor:
+        page, settings = unused(supervisor, "page"), SpeechSettings()
         speech = supervisor.add(
             "speech", lambda context: Speech(context, settings, page, home.path / "cache", may_download=False)
         )

@@ -38,7 +38,6 @@ class Player(Actor):
         self.log.info("closed", child_alive=self.child.process.returncode is None)
 
 
-@toolset.wiring
 def wire(rig):
     rig.supervisor.add("first", Player)
     rig.supervisor.add("second", Player)
@@ -101,10 +100,11 @@ if __name__ == "__main__":
 
     # Before the other modules take their copies.
     backline.daemon.VERSION = os.environ.get("PROBE_VERSION", backline.daemon.VERSION)
-    from backline.daemon import process, tools
+    from backline.daemon import process, tools, wiring
     from backline.daemon.mcp import dispatch
 
     tools.__path__.append(str(Path(__file__).parent))
+    wiring.__path__.append(str(Path(__file__).parent))
     dispatch.PROGRESS_SECONDS = 0.05
     dispatch.LONGEST_CALL_SECONDS = float(os.environ.get("PROBE_LONGEST_CALL", 50))
     process.run(sys.argv[1])

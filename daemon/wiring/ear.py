@@ -1,0 +1,22 @@
+"""The ear, which listens and records."""
+
+from backline.actors.ear.memory import must_wake
+from backline.actors.runtime.actor import Actor, Context
+from backline.daemon.rig import Rig
+
+
+def wire(rig: Rig) -> None:
+    def make(context: Context) -> Actor:
+        from backline.actors.ear.actor import Ear
+
+        return Ear(
+            context,
+            rig.settings.audio,
+            rig.store,
+            rig.folder("cache") / "listening",
+            page=rig.supervisor.ref("page"),
+            sclang=rig.supervisor.ref("sclang"),
+            transport=rig.supervisor.ref("transport"),
+        )
+
+    rig.add_actor("ear", make, sections=["audio"], must_wake=must_wake)

@@ -1,0 +1,34 @@
+"""The page, and the tools that the person calls from it."""
+
+from backline.actors.page.memory import must_wake
+from backline.actors.runtime.actor import Actor, Context
+from backline.actors.runtime.messages import Display, Json
+from backline.actors.runtime.ref import Status
+from backline.daemon.mcp.clients import Client
+from backline.daemon.rig import Rig
+
+
+def wire(rig: Rig) -> None:
+    person = Client("page", "page")
+
+    async def call_tool(name: str, arguments: Json) -> Json:
+        outcome = await rig.tools.call(person, name, arguments)
+        return {"data": outcome.data, "text": outcome.text, "failed": outcome.failed}
+
+    def make(context: Context) -> Actor:
+        from backline.actors.page.actor import Page
+
+        rig.supervisor.ref("piece").wake()
+        return Page(
+            context,
+            rig.settings.page,
+            rig.store,
+            {kind: rig.folder(kind) for kind in ("run", "cache")},
+            samples=rig.supervisor.ref("samples"),
+            transport=rig.supervisor.ref("transport"),
+            outputs=rig.outputs,
+            call_tool=call_tool,
+        )
+
+    rig.add_actor("page", make, sections=["page"], must_wake=must_wake)
+    rig.listen(Status, lambda _: rig.supervisor.events.publish(Display("actors", rig.supervisor.statuses())))
