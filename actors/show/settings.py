@@ -7,3 +7,4 @@ class ShowSettings(Section):
     allow_supercollider: bool = False
     allow_library_writes: bool = False
     allow_any_path: bool = False
+    allow_overwrite: bool = False
