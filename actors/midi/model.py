@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from backline.actors.formats.drums import DRUMS
 from backline.actors.runtime.messages import Refusal
 
 from .child.wire import CONTROL, PROGRAM
@@ -18,24 +19,6 @@ Group = Literal["controls", "tone", "part", "scene"]
 GROUPS: tuple[Group, ...] = ("scene", "part", "tone", "controls")
 MOST_SOUNDS = 20_000
 BANK_MSB, BANK_LSB = 0, 32
-
-# Strudel's drum names, and how drum maps spell them, likeliest first.
-DRUM_SPELLINGS = {
-    "bd": ("bassdrum1", "kickdrum1", "bassdrum", "kick", "acousticbassdrum"),
-    "sd": ("acousticsnare", "snaredrum1", "snaredrum", "snare"),
-    "hh": ("closedhihat", "closehihat", "closedhat", "ch"),
-    "oh": ("openhihat", "openhihat1", "openhat"),
-    "cp": ("handclap", "clap", "hc"),
-    "rim": ("sidestick", "rimshot", "sidestickrimshot", "rs"),
-    "lt": ("lowtom1", "lowtom"),
-    "mt": ("midtom1", "lowmidtom", "midtom"),
-    "ht": ("hightom1", "hightom"),
-    "cr": ("crashcymbal1", "crashcymbal", "crash", "cc"),
-    "rd": ("ridecymbal1", "ridecymbal", "ride", "rc"),
-    "cb": ("cowbell",),
-    "tb": ("tambourine",),
-    "sh": ("shaker", "maracas"),
-}
 
 
 class Sound(Data):
@@ -177,12 +160,12 @@ class Model(Data):
 
     def find_drum(self, name: str, drum_map: str | None = None) -> Drum | None:
         drums = self._drums_by_name.get(drum_map or next(iter(self.drum_maps), ""), {})
-        spellings = (fold(name), *DRUM_SPELLINGS.get(name, ()))
+        spellings = (fold(name), *(DRUMS[name].spellings if name in DRUMS else ()))
         return next((drums[each] for each in spellings if each in drums), None)
 
     def drum_notes(self, drum_map: str | None = None) -> dict[str, int]:
         """Strudel's names first, then the map's own."""
-        names = [*DRUM_SPELLINGS, *self.drum_maps.get(drum_map or next(iter(self.drum_maps), ""), {})]
+        names = [*DRUMS, *self.drum_maps.get(drum_map or next(iter(self.drum_maps), ""), {})]
         return {name: drum.note for name in names if (drum := self.find_drum(name, drum_map))}
 
     def drum(self, name: Any, drum_map: Any) -> Drum:
