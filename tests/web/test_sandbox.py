@@ -20,9 +20,9 @@ async def test_a_wrong_host_origin_or_token_is_refused(home):
         assert token not in page.text and "frame-ancestors 'none'" in page.headers["content-security-policy"]
         assert (await http.get(origin, headers={"host": "rebound.example"})).status_code == 400
         for path in (
-            "guess/frame.html",
+            "guess/stage.html",
             "guess/samples/?name=bd",
-            "guess/frame.js",
+            "guess/stage.js",
             "..%2F__init__.py",
             "source",
         ):

@@ -28,7 +28,7 @@ export const stageHandlers: Handlers = {};
 export const pictures = new Map<string, HTMLCanvasElement>();
 
 export class Stage {
-  private sandbox = openSandbox("stage", "frame");
+  private sandbox = openSandbox("stage", "stage");
   private ready = Promise.withResolvers<void>();
   private peer: Promise<Peer>;
   private silentBeats = 0;

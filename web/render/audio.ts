@@ -1,11 +1,11 @@
 /** Plays a piece offline, through the same decks, voices and limiter as the stage. */
 import { getSuperdoughAudioController } from "@strudel/webaudio";
+import { LIMITER_DELAY_FRAMES, Tap } from "../audio/capture-tap";
+import { Deck } from "../audio/deck";
+import { load } from "../audio/loader";
+import { type Master, stereoGain } from "../audio/master";
+import { sound } from "../audio/voice";
 import type { SoundUse } from "../common/protocol";
-import { LIMITER_DELAY_FRAMES, Tap } from "../frame/capture-tap";
-import { Deck } from "../frame/deck";
-import { load } from "../frame/loader";
-import { type Master, stereoGain } from "../frame/master";
-import { sound } from "../frame/voice";
 import type { Piece } from "../strudel/piece";
 import { keyOf, soundName, soundUses } from "../strudel/sounds";
 import { type Offline, QUANTUM } from "./offline";

@@ -1,9 +1,9 @@
 /** The render frame: one export, in the same sandbox as the stage, and then it is thrown away. */
 import { setCpsFunc, setTime } from "@strudel/core";
 import { initAudio, setAudioContext } from "@strudel/webaudio";
+import { installTap } from "../audio/capture-tap";
+import { Master } from "../audio/master";
 import { Peer, portFromPage } from "../common/peer";
-import { installTap } from "../frame/capture-tap";
-import { Master } from "../frame/master";
 import { explain } from "../strudel/compile";
 import { installMirror } from "../strudel/mirror";
 import { Piece } from "../strudel/piece";

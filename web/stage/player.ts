@@ -3,13 +3,13 @@
  * at or after it, each for an exact span of bars, so no event is lost or doubled.
  */
 import { Fraction, reset_state } from "@strudel/core";
+import { Deck } from "../audio/deck";
+import type { Master } from "../audio/master";
 import type { Cue, Fault, Note, Playback, Problem, Take, Taken } from "../common/protocol";
 import { explain } from "../strudel/compile";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { DEFAULT_CPS, type Piece } from "../strudel/piece";
 import type { Clocks } from "./clocks";
-import { Deck } from "./deck";
-import type { Master } from "./master";
 import { Tempo } from "./tempo";
 import { type Batch, Turn } from "./turn";
 

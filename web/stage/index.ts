@@ -1,6 +1,8 @@
 /** The stage frame: Strudel and its audio, in a sandbox that reaches only the daemon's samples. */
 import { getIsStarted, setCpsFunc, setIsStarted, setTime } from "@strudel/core";
 import { initAudio, setAudioContext } from "@strudel/webaudio";
+import { load } from "../audio/loader";
+import { Master } from "../audio/master";
 import { Peer, portFromPage, within } from "../common/peer";
 import type { Compiled, Problem, Segment, Take } from "../common/protocol";
 import { explain } from "../strudel/compile";
@@ -12,8 +14,6 @@ import { announcer } from "./announcer";
 import { audition } from "./audition";
 import { capture } from "./capture";
 import { Clocks } from "./clocks";
-import { load } from "./loader";
-import { Master } from "./master";
 import { Player } from "./player";
 import { spectrum } from "./spectrum";
 import type { Stage } from "./stage";

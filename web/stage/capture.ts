@@ -1,6 +1,7 @@
 /** The live output, for `listen` and `record`: after the limiter, and before the volume. */
+
+import { installTap, LIMITER_DELAY_FRAMES, Tap, type Totals } from "../audio/capture-tap";
 import type { Handlers } from "../common/peer";
-import { installTap, LIMITER_DELAY_FRAMES, Tap, type Totals } from "./capture-tap";
 import type { Stage } from "./stage";
 
 /** A time of the daemon's. If it is a bar, the page knows better when that comes. */

@@ -1,11 +1,12 @@
 /** One version's span of bars, and the sending of its events to the deck or out of the page. */
+
+import type { Deck } from "../audio/deck";
+import { sound } from "../audio/voice";
 import type { Cue, Fault, Note, Take } from "../common/protocol";
 import { explain } from "../strudel/compile";
 import { cuesOf } from "../strudel/outputs";
 import { type Piece, placesOf } from "../strudel/piece";
-import type { Deck } from "./deck";
 import type { Tempo } from "./tempo";
-import { sound } from "./voice";
 
 const MOST_NOTES_LIT = 256;
 const MOST_FAULTS_TOLD = 10;

@@ -1,5 +1,5 @@
+import type { Master } from "../audio/master";
 import type { Clocks } from "./clocks";
-import type { Master } from "./master";
 import type { Player } from "./player";
 
 /** What the parts of the frame besides the music work with. `notify` goes to the page's `stageHandlers`. */
