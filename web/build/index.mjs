@@ -55,5 +55,7 @@ const { metafile } = await build({
 });
 await writeFile(join(dist, "notices.txt"), await notices(Object.keys(metafile.inputs)));
 // The AGPL asks that the page offer its source.
-for (const { name } of parts) await cp(join(web, name), join(dist, "source", name), { recursive: true });
+const filter = (path) => !path.endsWith(".test.ts");
+for (const { name } of parts)
+  await cp(join(web, name), join(dist, "source", name), { recursive: true, filter });
 await buildReference(dist);
