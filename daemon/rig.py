@@ -12,6 +12,7 @@ from backline.actors.outputs.messages import Output
 from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.actor import Factory
 from backline.actors.runtime.events import SomeEvent
+from backline.actors.runtime.jobs import Outcome
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
@@ -20,7 +21,6 @@ from backline.actors.runtime.supervisor import Supervisor
 from . import paths
 from .limits import Limits
 from .mcp.clients import Client
-from .mcp.outcome import Outcome
 from .settings import Settings, SettingsFile
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import trio
 from pydantic_core import to_jsonable_python
 
+from backline.actors.formats.wav import check_writable, seconds_in
 from backline.actors.page.messages import AskPage
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake
@@ -23,7 +24,6 @@ from .sources.input import InputTape
 from .sources.page import PageTape
 from .sources.server import ServerTape
 from .sources.tape import Tape
-from .wav import check_writable, seconds_in
 
 MOST_LISTENERS = 8
 OPENING_SECONDS = 45.0

@@ -13,6 +13,7 @@ import structlog
 import trio
 
 from .children import Child
+from .claims import Claims
 from .events import Events, SomeEvent
 from .guardian import Guardian
 from .messages import Event, Hush
@@ -82,6 +83,7 @@ Factory = Callable[["Context"], Actor]
 class Supervision(Protocol):
     """What an actor may use of its supervisor."""
 
+    claims: Claims
     events: Events
     guardian: Guardian
     stops: Stops

@@ -4,6 +4,7 @@ from typing import Any, Generic
 
 import trio
 
+from .jobs import Job
 from .messages import Message, Refusal, Result
 
 CAPACITY = 256
@@ -12,12 +13,19 @@ CAPACITY = 256
 class Envelope(Generic[Result]):
     """A message and the slot for its answer. Answering a caller who has left is harmless."""
 
-    def __init__(self, message: Message[Result]) -> None:
+    def __init__(self, message: Message[Result], job: Job | None = None) -> None:
         self.message = message
+        self.job = job
         self.abandoned = False
+        self.handling = trio.CancelScope()
         self._answered = trio.Event()
         self._error: Refusal | None = None
         self._result: Result
+
+    def abandon(self) -> None:
+        self.abandoned = True
+        if self.message.cancellable:
+            self.handling.cancel()
 
     def answer(self, result: Result) -> None:
         self._result = result

@@ -14,6 +14,8 @@ class Message(Generic[Result]):
 
     # An urgent message is handled at once, beside whatever the actor is busy with.
     urgent: ClassVar[bool] = False
+    # The handler of a cancellable message is cancelled when the asker gives up. Any other runs to its end.
+    cancellable: ClassVar[bool] = False
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,13 @@ class Push(Event):
 
 @dataclass(frozen=True)
 class ClientLeft(Event):
+    client: str
+
+
+@dataclass(frozen=True)
+class JobEnded(Event):
+    """A job that outlasted its call has ended. Its news has been published."""
+
     client: str
 
 

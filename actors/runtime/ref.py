@@ -7,6 +7,7 @@ from typing import Any, Literal
 import trio
 
 from .events import Events
+from .jobs import current_job
 from .mailbox import Envelope, Mailbox
 from .messages import ActorDown, Event, Message, Overdue, Refusal, Result
 
@@ -41,14 +42,14 @@ class Ref:
         """Starts the actor if need be, and returns its answer or raises a `Refusal`."""
         if self.removed:
             raise ActorDown(f"{self.name} is no longer there.")
-        envelope = Envelope(message)
+        envelope = Envelope(message, current_job.get())
         self.mailbox.put(envelope)
         self.wake()
         try:
             with trio.move_on_after(within):
                 return await envelope.outcome()
         finally:
-            envelope.abandoned = True
+            envelope.abandon()
         raise Overdue(f"{self.name} did not answer within {within:g} s. restart_device replaces it.")
 
     def tell(self, message: Message[Any]) -> bool:

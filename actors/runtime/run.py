@@ -6,6 +6,7 @@ from typing import Any
 import trio
 
 from .actor import Actor, Context, Factory, Supervision
+from .jobs import current_job
 from .mailbox import Envelope, Mailbox
 from .messages import Hush, Message, Refusal, Result, Stoppable, Stopped
 from .ref import Ref
@@ -121,8 +122,10 @@ class Run:
     async def _handle(self, actor: Actor, mailbox: Mailbox, envelope: Envelope[Any]) -> None:
         # Something urgent is carried out even if whoever asked for it has gone.
         if not envelope.abandoned or envelope.message.urgent:
+            current_job.set(envelope.job)
             try:
-                envelope.answer(await self._answer(actor, envelope.message))
+                with envelope.handling:
+                    envelope.answer(await self._answer(actor, envelope.message))
             except Refusal as refusal:
                 envelope.fail(refusal)
         mailbox.unanswered.discard(envelope)

@@ -7,8 +7,10 @@ import structlog
 import trio
 
 from .actor import Factory
+from .claims import Claims
 from .events import Events
 from .guardian import Guardian
+from .jobs import Jobs
 from .mailbox import Mailbox
 from .messages import ActorDown, DeviceAbsent, News, Refusal
 from .policy import DEFAULT_POLICY, Policy
@@ -38,6 +40,8 @@ class Supervisor:
     def __init__(self, nursery: trio.Nursery, store: Store, resuming: bool = False) -> None:
         """`resuming` says that the last daemon was cut short, so that its actors may carry on."""
         self.events = Events()
+        self.claims = Claims()
+        self.jobs = Jobs(self.events)
         self.guardian = Guardian()
         self.stops = Stops(store, self.events)
         self.resuming = resuming

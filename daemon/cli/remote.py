@@ -4,7 +4,7 @@ import itertools
 import json
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from backline.actors.runtime.messages import Json, Refusal
 from backline.daemon import VERSION
 from backline.daemon.connection import HELLO, LONGEST_MESSAGE, connect_if_running, connect_or_start
 
-# A call at work reports progress every 2 s, but a service may first have to start.
+# A call at work reports progress every second, but a service may first have to start.
 SILENCE_SECONDS = 30
 
 
@@ -22,6 +22,26 @@ class Answer:
     text: str | None
     png_base64: str | None
     failed: bool
+
+
+class ProgressLine:
+    """One line that is rewritten in place, and only at a terminal."""
+
+    def __init__(self) -> None:
+        self._is_shown = False
+
+    def show(self, progress: Json) -> None:
+        if progress.get("total") and sys.stderr.isatty():
+            self._is_shown = True
+            self._write(f"{progress['progress'] / progress['total']:4.0%} {progress.get('message', '')}")
+
+    def close(self) -> None:
+        if self._is_shown:
+            self._write("")
+
+    @staticmethod
+    def _write(text: str) -> None:
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
 class Remote:
@@ -76,11 +96,14 @@ class Remote:
     def _request(self, method: str, **parameters: Any) -> Json:
         request_id = next(self._ids)
         self._send(id=request_id, method=method, params=parameters)
-        for line in self._file:
-            message = json.loads(line)
-            if "error" in message:
-                raise Refusal(message["error"]["message"])
-            if message.get("id") == request_id:
-                result: Json = message["result"]
-                return result
+        with closing(ProgressLine()) as progress:
+            for line in self._file:
+                message = json.loads(line)
+                if "error" in message:
+                    raise Refusal(message["error"]["message"])
+                if message.get("id") == request_id:
+                    result: Json = message["result"]
+                    return result
+                if message.get("method") == "notifications/progress":
+                    progress.show(message["params"])
         raise ConnectionError("The daemon went away before it answered.")

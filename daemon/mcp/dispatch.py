@@ -11,35 +11,30 @@ import trio
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from backline.actors.runtime.messages import Json, News, Refusal
+from backline.actors.runtime.jobs import Job, Outcome, current_job
+from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.run import describe, leaf_error
 from backline.actors.runtime.wording import explain, nearest
 from backline.daemon.rig import Rig
 
 from .clients import Client
-from .outcome import Outcome
 from .toolset import Call, Reply, Tool, Toolset
 
 log = structlog.get_logger()
 
 # Some clients give up on a call after 60 s.
 LONGEST_CALL_SECONDS = 50.0
-PROGRESS_SECONDS = 2.0
+PROGRESS_SECONDS = 1.0
+# MCP wants each progress value to be higher than the last, also when the work has got no further.
+LEAST_PROGRESS = 1e-6
+
+# Takes the progress, its total if that is known, and a few words.
+Progress = Callable[[float, float | None, str | None], Awaitable[None]]
 
 
 def jsonable(data: object) -> Json:
     plain: Json = to_jsonable_python(data or {}, inf_nan_mode="null", fallback=str, bytes_mode="base64")
     return plain
-
-
-class Work:
-    """A tool at work. It runs beside the call that began it, so that it can outlast that call."""
-
-    def __init__(self) -> None:
-        self.scope = trio.CancelScope()
-        self.done = trio.Event()
-        self.outcome: Outcome | None = None
-        self.outlasted_call = False
 
 
 class Dispatcher:
@@ -66,44 +61,46 @@ class Dispatcher:
         ]
 
     async def call(
-        self,
-        client: Client,
-        name: str,
-        arguments: Mapping[str, Any],
-        progress: Callable[[float], Awaitable[None]] | None = None,
+        self, client: Client, name: str, arguments: Mapping[str, Any], progress: Progress | None = None
     ) -> Outcome:
-        work = Work()
-        self._rig.nursery.start_soon(self._work, work, client, name, arguments)
-        waited = 0.0
-        # The command line ends with its call, and so would never get the news.
-        longest = math.inf if client.kind == "cli" else LONGEST_CALL_SECONDS
+        """The tool runs as a job beside this call, so that it can outlast it."""
+        job = Job(self._rig.supervisor.jobs, name[:80], client.id)
+        job.keeps_result = client.kind == "page"
+        self._rig.nursery.start_soon(self._work, job, client, name, arguments)
         try:
-            while work.outcome is None and waited < longest:
-                if waited and progress:
-                    await progress(waited)
-                with trio.move_on_after(PROGRESS_SECONDS):
-                    await work.done.wait()
-                waited += PROGRESS_SECONDS
+            # Only a model gets news, so the others wait for the result.
+            with trio.move_on_after(LONGEST_CALL_SECONDS if client.kind == "model" else math.inf):
+                await self._await_reply(job, progress)
         except BaseException:
-            work.scope.cancel()
+            if client.kind == "page" and job.is_listed:
+                job.outlast_call()  # reloading the page must not cost an export
+            elif not job.outlasted_call:
+                job.scope.cancel()
             raise
-        work.outlasted_call = work.outcome is None
-        return work.outcome or Outcome({"status": "working", "note": "The result will arrive as news."})
+        job.outlast_call()
+        assert job.reply
+        return job.reply
 
-    async def _work(self, work: Work, client: Client, name: str, arguments: Mapping[str, Any]) -> None:
-        began = time.perf_counter()
-        with work.scope:
-            work.outcome = await self._outcome(client, name, arguments)
-        work.done.set()
-        outcome = work.outcome
-        if outcome and work.outlasted_call:
-            result = {"tool": name, "result": outcome.data, "output": outcome.text}
-            verdict = "failed" if outcome.failed else "finished"
-            self._rig.supervisor.events.publish(News(verdict, f"{name} {verdict}.", result, to=client.id))
+    @staticmethod
+    async def _await_reply(job: Job, progress: Progress | None) -> None:
+        sent = 0.0
+        while not job.reply:
+            with trio.move_on_after(PROGRESS_SECONDS):
+                await job.replied.wait()
+            if progress and not job.reply:
+                sent = round(max(job.fraction or 0, sent + LEAST_PROGRESS), 6)
+                await progress(sent, None if job.fraction is None else 1, job.doing or None)
+
+    async def _work(self, job: Job, client: Client, name: str, arguments: Mapping[str, Any]) -> None:
+        began, outcome = time.perf_counter(), None
+        current_job.set(job)
+        with job.scope:
+            outcome = await self._outcome(client, name, arguments)
+        job.end(outcome)
         log.info(
             "tool call",
             id=next(self._call_ids),
-            tool=name[:80],
+            tool=job.tool,
             client=client.id,
             duration_ms=round((time.perf_counter() - began) * 1000, 2),
             outcome="cancelled" if outcome is None else "failed" if outcome.failed else "ok",

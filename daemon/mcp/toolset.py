@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, create_model
 
+from backline.actors.runtime.claims import Claim
+from backline.actors.runtime.jobs import current_job
 from backline.actors.runtime.messages import Json, Message, Refusal, Result
 from backline.daemon.rig import Rig
 
@@ -39,29 +41,38 @@ class Call:
     epoch: int  # when the call arrived, for whatever a stop is to drop
 
     async def ask(self, actor: str, message: Message[Result], within: float = LONGEST_WORK_SECONDS) -> Result:
-        return await self.rig.supervisor.ref(actor).ask(message, within)
+        # Otherwise `cancel_job` would report as cancelled what the actor carries on with.
+        if job := current_job.get():
+            job.cancellable = message.cancellable
+        try:
+            return await self.rig.supervisor.ref(actor).ask(message, within)
+        finally:
+            if job:
+                job.cancellable = True
 
     def require(self, power: str) -> None:
         self.rig.limits.require(self.client, power)
 
-    def output_path(self, given: str | None, default_name: str, overwrite: bool = False) -> Path:
-        """Where a tool may write. A relative path is taken from the exports folder."""
+    def claim_output(
+        self, given: str | None, default_name: str, overwrite: bool = False, *, folder: bool = False
+    ) -> Claim:
+        """Use it in a `with` block, as `claims.py` shows. A relative path is in the exports folder."""
         try:
             exports = self.rig.folder("exports").resolve()
-            path = (exports / Path(given or default_name).expanduser()).resolve()
+            path = (exports / Path(given).expanduser()).resolve() if given else exports / default_name
             if not path.is_relative_to(exports):
                 self.require("any_path")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if given is None:
-                stem, number = path.stem, 1
-                while path.exists():
-                    path = path.with_stem(f"{stem}-{(number := number + 1)}")
-            elif path.exists() and not overwrite:
-                raise Refusal(f"{path} exists. Give another path, or overwrite=true.")
+            if given and overwrite and path.exists():
+                self.require("overwrite")
+            claims = self.rig.supervisor.claims
+            return claims.claim(path, overwrite=overwrite, folder=folder, or_numbered=not given)
         except (OSError, RuntimeError, ValueError) as error:  # the last two: an unknown ~user, a NUL
             reason = getattr(error, "strerror", error)
             raise Refusal(f"Cannot write to {(given or default_name)[:200]!r}: {reason}") from None
-        return path
+
+    def output_path(self, given: str | None, default_name: str, overwrite: bool = False) -> Path:
+        with self.claim_output(given, default_name, overwrite) as claim:
+            return claim.path
 
 
 def without_noise(schema: Any) -> Any:

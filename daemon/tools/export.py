@@ -41,7 +41,8 @@ async def export_music(
     if endings := ENDINGS.get(format):
         target = call.output_path(with_ending(path, *endings), name + endings[0], overwrite)
     else:
-        target = call.output_path(path, f"{name}-stems", overwrite)
+        with call.claim_output(path, f"{name}-stems", overwrite, folder=True) as claim:
+            target = claim.path
     beats = beats_per_bar(found.code)
     export = Export(format, found.code, target, from_bar, bars, beats, tail_seconds, sample_rate)
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.formats.wav import Layout
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
@@ -14,7 +15,6 @@ from backline.actors.runtime.store import Store
 from ..jobs import worker
 from ..levels import decibels, reduction_db
 from ..messages import CancelExport, Export
-from ..wav import Layout
 from .parts import Parts
 from .rendering import Rendering, Step
 

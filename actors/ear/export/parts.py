@@ -6,9 +6,9 @@ import re
 import unicodedata
 from pathlib import Path
 
+from backline.actors.formats.wav import Layout, WavWriter
 from backline.actors.runtime.messages import Refusal
 
-from ..wav import Layout, WavWriter
 from .rendering import Step
 
 MOST_STEMS = 200

@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
+from backline.actors.formats.wav import Layout, WavWriter
 from backline.actors.runtime.messages import Json, Refusal
 
 from ..jobs import say
-from ..wav import Layout, WavWriter
 from .tape import Taped
 
 CHANNELS = re.compile(r"(.+)@([1-9]\d*)(?:-([1-9]\d*))?")

@@ -10,12 +10,12 @@ from pathlib import Path
 import trio
 from pydantic import BaseModel, Field, ValidationError
 
+from backline.actors.formats.wav import Layout, WavWriter
 from backline.actors.page.messages import AskPage, PageSaid
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 
-from ..wav import Layout, WavWriter
 from .tape import Moment, Tape
 
 # About a minute and a half, for a disk that stalls.

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.formats.wav import shorten
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.sclang.messages import Capture, EndCapture, StartCapture
 
-from ..wav import shorten
 from .tape import Moment, Tape
 
 # The file grows about once a second for as long as the server lives.

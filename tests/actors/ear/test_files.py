@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from backline.actors.ear.export.midi_file import Event, write_midi
 from backline.actors.ear.export.parts import file_name
 from backline.actors.ear.sources.device import choose
-from backline.actors.ear.wav import Layout, WavWriter, seconds_in, shorten
+from backline.actors.formats.wav import Layout, WavWriter, seconds_in, shorten
 from backline.actors.runtime.messages import Refusal
 
 

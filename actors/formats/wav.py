@@ -1,4 +1,7 @@
-"""A WAV file that is valid after every write, so that a crash costs nothing that reached it."""
+"""WAV files that are valid while they grow, so that a crash costs nothing that reached them.
+
+`WavWriter` writes Backline's own. `seal` and `shorten` mend those that scsynth writes. Everything blocks.
+"""
 
 import os
 import struct
@@ -94,26 +97,53 @@ def chunks_of(head: bytes) -> dict[bytes, int]:
     while b"data" not in chunks:
         name, size = struct.unpack_from("<4sI", head, place)
         chunks[name], place = place + 8, place + 8 + size
+    if b"fmt " not in chunks:
+        raise struct.error("the file has no format chunk")
     return chunks
 
 
 def seconds_in(path: Path) -> float:
     """The length of a file of ours or of scsynth's, or 0 if it has gone."""
-    with suppress(OSError, struct.error, KeyError, ZeroDivisionError), path.open("rb") as file:
+    with suppress(OSError, struct.error, ZeroDivisionError), path.open("rb") as file:
         chunks = chunks_of(head := file.read(LONGEST_HEADER))
         bytes_a_second: int = struct.unpack_from("<I", head, chunks[b"fmt "] + 8)[0]
         return (path.stat().st_size - chunks[b"data"]) / bytes_a_second
     return 0.0
 
 
-def shorten(path: Path, frames: int) -> None:
-    """Cuts a finished file of scsynth's to this length. One past 4 GB is left a moment too long."""
+def chunk(name: bytes, content: bytes) -> bytes:
+    return name + struct.pack("<I", len(content)) + content
+
+
+def seal(path: Path) -> int:
+    """Writes the present length into the header, and returns it in frames. scsynth does so only at the end.
+
+    It raises `struct.error` for a file that is no WAV.
+    """
     with path.open("r+b") as file:
         chunks = chunks_of(head := file.read(LONGEST_HEADER))
-        if head[:4] != b"RIFF":
-            return
-        size = frames * struct.unpack_from("<H", head, chunks[b"fmt "] + 12)[0]
-        sizes = {4: chunks[b"data"] - 8 + size, chunks[b"data"] - 4: size}
-        for place, value in (sizes | ({chunks[b"fact"]: frames} if b"fact" in chunks else {})).items():
-            os.pwrite(file.fileno(), struct.pack("<I", value), place)
-        file.truncate(chunks[b"data"] + size)
+        form_at, data_at = chunks[b"fmt "], chunks[b"data"]
+        form = head[form_at : form_at + struct.unpack_from("<I", head, form_at - 4)[0]]
+        frame_bytes: int = struct.unpack_from("<H", form, 12)[0]
+        frames = (os.fstat(file.fileno()).st_size - data_at) // frame_bytes
+        whole, data = data_at - 8 + frames * frame_bytes, frames * frame_bytes
+        kind, middle = b"RIFF", chunk(b"fmt ", form)
+        if whole > LARGEST_SIZE:
+            # The room comes from the chunk of peaks, which is not kept up to date anyway.
+            middle = chunk(b"ds64", struct.pack("<QQQI", whole, data, frames, 0)) + middle
+            kind, whole, data = b"RF64", LARGEST_SIZE, LARGEST_SIZE
+        elif b"fact" in chunks:
+            middle += chunk(b"fact", struct.pack("<I", frames))
+        if spare := data_at - 20 - len(middle):
+            middle += chunk(b"JUNK", bytes(spare - 8))
+        file.seek(0)
+        file.write(struct.pack("<4sI4s", kind, whole, b"WAVE") + middle + struct.pack("<4sI", b"data", data))
+        return frames
+
+
+def shorten(path: Path, frames: int) -> None:
+    """Cuts a finished file of scsynth's to this length."""
+    with path.open("r+b") as file:
+        chunks = chunks_of(head := file.read(LONGEST_HEADER))
+        file.truncate(chunks[b"data"] + frames * struct.unpack_from("<H", head, chunks[b"fmt "] + 12)[0])
+    seal(path)
