@@ -30,24 +30,24 @@ class Pointed(BaseModel):
 
 
 @dataclass(frozen=True)
-class Submit(Message[int]):
+class SubmitRequest(Message[int]):
     text: str
     pointed: Pointed | None = None
 
 
 @dataclass(frozen=True)
-class Dismiss(Message[None]):
+class DismissRequest(Message[None]):
     id: int
 
 
 @dataclass(frozen=True)
-class Answer(Message[Json]):
+class AnswerRequest(Message[Json]):
     id: int
     message: str
 
 
 @dataclass(frozen=True)
-class TakeRequests(Message[Json]):
+class CollectRequests(Message[Json]):
     client: str
     after_wait: bool = False
 
@@ -74,7 +74,7 @@ class SetWaking(Message[None]):
 
 
 @dataclass(frozen=True)
-class Watch(Message[Json]):
+class WatchRequests(Message[Json]):
     """A line for each request after that id, or for each open one. With `client`, only those that wake it."""
 
     after: int | None
@@ -100,7 +100,7 @@ class PlayPattern(Message[Json]):
     answering: int | None
 
 
-class Piece(BaseModel):
+class ShowPiece(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
     code: str
     title: Title
@@ -113,7 +113,7 @@ class Piece(BaseModel):
 class QueuePieces(Message[Json]):
     client: str
     epoch: int
-    pieces: tuple[Piece, ...]
+    pieces: tuple[ShowPiece, ...]
     replace: bool
 
 

@@ -1,4 +1,4 @@
-"""The tools. Any module here that has a `toolset` is served; nothing else needs to name it."""
+"""The tools. Any module here or in a sub-package that has a `toolset` is served."""
 
 import importlib
 import pkgutil
@@ -8,8 +8,6 @@ from backline.daemon.shim import TOOLSETS
 
 
 def load_toolsets() -> list[Toolset]:
-    modules = [
-        importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
-    ]
+    modules = [importlib.import_module(each.name) for each in pkgutil.walk_packages(__path__, f"{__name__}.")]
     toolsets = [module.toolset for module in modules if hasattr(module, "toolset")]
     return sorted(toolsets, key=lambda toolset: TOOLSETS.index(toolset.name))

@@ -12,22 +12,22 @@ from hypothesis import strategies as st
 from backline.actors.piece.messages import Accepted, Change, Changed, NewCode
 from backline.actors.runtime.messages import ClientLeft, Push, Refusal
 from backline.actors.runtime.store import Store
-from backline.actors.show import requests
 from backline.actors.show.actor import Show
 from backline.actors.show.messages import (
-    Answer,
+    AnswerRequest,
     AwaitRequests,
-    Dismiss,
+    CollectRequests,
+    DismissRequest,
     MentionRequests,
     Pointed,
     SetWaking,
     StartShow,
-    Submit,
-    TakeRequests,
-    Watch,
+    SubmitRequest,
+    WatchRequests,
 )
-from backline.actors.show.quoting import as_line
-from backline.actors.show.requests import Request
+from backline.actors.show.requests import store as requests
+from backline.actors.show.requests.quoting import as_line
+from backline.actors.show.requests.store import PageRequest
 from tests.support.home import until
 from tests.support.supervising import supervising, unused
 
@@ -45,7 +45,7 @@ class Desk:
         return self.supervisor.events.displayed["requests"].data
 
     async def take(self, client):
-        return [each["text"] for each in (await self.ask(TakeRequests(client)))["requests"]]
+        return [each["text"] for each in (await self.ask(CollectRequests(client)))["requests"]]
 
     def leave(self, client):
         self.here.remove(client)
@@ -71,16 +71,16 @@ def any_rate(monkeypatch):
 
 async def test_requests_go_to_the_host_or_the_last_changer_or_the_first_to_ask(tmp_path, any_rate):
     async with open_desk(tmp_path) as desk:
-        await desk.ask(Submit("one"))
+        await desk.ask(SubmitRequest("one"))
         assert (await desk.take("bob"), await desk.take("ann"), await desk.take("bob")) == (["one"], [], [])
-        assert (await desk.ask(TakeRequests("bob")))["still_open"] == [1]
+        assert (await desk.ask(CollectRequests("bob")))["still_open"] == [1]
 
         desk.change_music("ann", 1)
-        await desk.ask(Submit("two"))
+        await desk.ask(SubmitRequest("two"))
         assert (await desk.take("bob"), await desk.take("ann")) == ([], ["two"])
 
         await desk.ask(StartShow("bob", None))
-        await desk.ask(Submit("three"))
+        await desk.ask(SubmitRequest("three"))
         assert (await desk.take("ann"), await desk.take("bob")) == ([], ["three"])
 
         desk.leave("bob")
@@ -92,8 +92,8 @@ async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatc
     async with open_desk(tmp_path) as desk:
         pointed = Pointed(kind="line", text="x" * 100_000, line=3, version=2, bar=1.5)
         for text in ("applied", "answered", "dismissed", "taken"):
-            await desk.ask(Submit(f" {text}\n", pointed))
-        [first, *_] = (await desk.ask(TakeRequests("ann")))["requests"]
+            await desk.ask(SubmitRequest(f" {text}\n", pointed))
+        [first, *_] = (await desk.ask(CollectRequests("ann")))["requests"]
         assert first["pointed"] == {
             "kind": "line",
             "text": "x" * 500 + "…",
@@ -103,13 +103,13 @@ async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatc
         }
         desk.change_music("ann", 7, answering=1)
         await until(lambda: desk.shown[-1]["version"] == 7)
-        await desk.ask(Answer(1, "Done."))
-        await desk.ask(Answer(2, "No."))
-        await desk.ask(Dismiss(3))
+        await desk.ask(AnswerRequest(1, "Done."))
+        await desk.ask(AnswerRequest(2, "No."))
+        await desk.ask(DismissRequest(3))
         assert all(each["state"] == each["text"] for each in desk.shown)
         for gone, reason in ((3, "dismissed"), (99, "no request 99")):
             with pytest.raises(Refusal, match=reason):
-                await desk.ask(Answer(gone, "Hello?"))
+                await desk.ask(AnswerRequest(gone, "Hello?"))
 
         await desk.supervisor.restart("show")
         assert [(each["state"], each["version"], each["answer"]) for each in desk.shown] == [
@@ -127,24 +127,24 @@ async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatc
 async def test_five_a_second(tmp_path, mock_clock):
     async with open_desk(tmp_path) as desk:
         for number in range(5):
-            await desk.ask(Submit(str(number)))
+            await desk.ask(SubmitRequest(str(number)))
         with pytest.raises(Refusal, match="5 requests a second"):
-            await desk.ask(Submit("sixth"))
+            await desk.ask(SubmitRequest("sixth"))
         mock_clock.jump(1)
-        assert await desk.ask(Submit("sixth")) == 6
+        assert await desk.ask(SubmitRequest("sixth")) == 6
 
 
 async def test_limits_of_size_and_number(tmp_path, any_rate):
     async with open_desk(tmp_path) as desk:
         for text, reason in ((" \n", "empty"), ("x" * 2001, "2,000"), ("x" * 5_000_000, "2,000")):
             with pytest.raises(Refusal, match=reason):
-                await desk.ask(Submit(text))
+                await desk.ask(SubmitRequest(text))
         for _ in range(200):
-            await desk.ask(Submit("x" * 2000))
+            await desk.ask(SubmitRequest("x" * 2000))
         with pytest.raises(Refusal, match="200 requests are open"):
-            await desk.ask(Submit("one more"))
+            await desk.ask(SubmitRequest("one more"))
         taken = []
-        while (reply := await desk.ask(TakeRequests("ann")))["requests"]:
+        while (reply := await desk.ask(CollectRequests("ann")))["requests"]:
             taken += [each["id"] for each in reply["requests"]]
             assert len(json.dumps(reply)) < 20_000
             assert reply.get("more", 0) == 200 - len(taken)
@@ -155,14 +155,14 @@ async def test_news_mentions_a_request_once_and_a_push_takes_none(tmp_path):
     pushes = []
     async with open_desk(tmp_path) as desk:
         with desk.supervisor.events.listening(Push, pushes.append):
-            await desk.ask(Submit("early"))
+            await desk.ask(SubmitRequest("early"))
             await desk.ask(SetWaking("ann", True))
-            await desk.ask(Submit("late"))
-            assert len((await desk.ask(Watch(None, "ann", 0)))["lines"]) == 2
+            await desk.ask(SubmitRequest("late"))
+            assert len((await desk.ask(WatchRequests(None, "ann", 0)))["lines"]) == 2
             await desk.ask(SetWaking("ann", False))
-            await desk.ask(Submit("quiet"))
+            await desk.ask(SubmitRequest("quiet"))
         assert [(push.to, push.meta["request_id"]) for push in pushes] == [("ann", "1"), ("ann", "2")]
-        assert (await desk.ask(Watch(2, "ann", 100)))["off"]
+        assert (await desk.ask(WatchRequests(2, "ann", 100)))["off"]
         assert {each["state"] for each in desk.shown} == {"waiting"}
 
         [news] = await desk.ask(MentionRequests("ann"))
@@ -179,14 +179,14 @@ async def test_a_wait_that_was_given_up_loses_nothing(tmp_path):
             await desk.ask(AwaitRequests("ann", 100))
         await desk.supervisor.stop(by_person=True)
         await desk.ask(AwaitRequests("ann", 100), within=10)
-        await desk.ask(Submit("still here"))
-        reply = await desk.ask(TakeRequests("ann", after_wait=True))
+        await desk.ask(SubmitRequest("still here"))
+        reply = await desk.ask(CollectRequests("ann", after_wait=True))
         assert (reply["stopped_by_person"], len(reply["requests"])) == (True, 1)
 
 
 @given(st.text(st.sampled_from('<>"\\\n\x1b\x9b\u2028\u202e') | st.characters(codec="utf-8")))
 def test_a_line_cannot_be_broken_out_of(text):
-    line = as_line(Request(1, 0, text, None))
+    line = as_line(PageRequest(1, 0, text, None))
     assert line.isprintable()
     assert not {"<", ">"} & set(line)
     assert json.loads(line[line.index("{") :])["text"] == text

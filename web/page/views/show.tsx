@@ -7,7 +7,7 @@ import { Spectrum } from "./spectrum";
 import { timeOfDay } from "./time";
 
 type Played = { title: string | null; version: number; time: number };
-type Programme = {
+type SetListState = {
   running: boolean;
   title: string | null;
   now: Omit<Played, "time"> | null;
@@ -19,7 +19,7 @@ const SHOWN = { requests: 6, queued: 2, played: 8 };
 const LONG_CAPTION = 240;
 const UNTITLED = "Untitled";
 
-const show = displayed<Programme>("show");
+const show = displayed<SetListState>("show");
 const caption = displayed<{ text: string } | null>("caption");
 
 export function Caption() {
@@ -36,15 +36,15 @@ export function Caption() {
 }
 
 function NowPlaying() {
-  const programme = show.value?.running ? show.value : undefined;
+  const running = show.value?.running ? show.value : undefined;
   const { version, audio } = playback.value;
   const standing = audio === "locked" ? "Click for sound" : version === null ? "Stopped" : "Now playing";
-  const title = programme?.now?.title || pieceTitle.value || (head.value ? UNTITLED : "Backline");
+  const title = running?.now?.title || pieceTitle.value || (head.value ? UNTITLED : "Backline");
   return (
     <section class="now">
       <h2>
         <span class={version === null ? "state" : "state running"}>{standing}</span>
-        <span id="show-title">{programme?.title}</span>
+        <span id="show-title">{running?.title}</span>
       </h2>
       <p id="now-playing">{title}</p>
     </section>

@@ -9,18 +9,17 @@ from backline.actors.show.messages import (
     Fade,
     GetSetList,
     Length,
-    Piece,
     PlayPattern,
     QueuePieces,
+    ShowPiece,
     StartShow,
     Title,
 )
 from backline.actors.speech.messages import USUAL_RATE, Speak, Warm
 from backline.daemon.mcp.toolset import Call, Toolset
-
-from .arguments import Id
-from .session import start
-from .strudel import ORIGINS
+from backline.daemon.tools.arguments import Id
+from backline.daemon.tools.session import start
+from backline.daemon.tools.strudel import ORIGINS
 
 toolset = Toolset(
     "dj",
@@ -60,7 +59,7 @@ async def play_pattern(
 
 
 @toolset.tool("changes")
-async def queue_pieces(call: Call, pieces: list[Piece], replace: bool = False) -> Json:
+async def queue_pieces(call: Call, pieces: list[ShowPiece], replace: bool = False) -> Json:
     """Checks pieces now, all or none. The daemon plays each for its `bars`, in turn, even with no client,
     and speaks `announce` as it begins. The last one plays on. `replace` drops what was queued before."""
     return await call.ask("show", QueuePieces(call.client.id, call.epoch, tuple(pieces), replace))

@@ -12,8 +12,7 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.store import Store
-
-from .messages import REQUESTS_OPEN, Pointed
+from backline.actors.show.messages import REQUESTS_OPEN, Pointed
 
 LONGEST_REQUEST = 2000
 LONGEST_POINTED = 500
@@ -33,7 +32,7 @@ SCHEMA = [
 
 
 @dataclass
-class Request:
+class PageRequest:
     id: int
     time: float
     text: str
@@ -42,20 +41,20 @@ class Request:
     version: int | None = None
     answer: str | None = None
     # Not stored: a daemon may die between taking and replying, so the next one offers it again.
-    taker: str | None = None
+    holder: str | None = None
     handed_over: bool = False  # as opposed to mentioned in news, which a model may overlook
 
     @property
     def state(self) -> str:
-        return self.outcome or ("taken" if self.taker else "waiting")
+        return self.outcome or ("taken" if self.holder else "waiting")
 
     def shown(self) -> Json:
         names = ("id", "text", "state", "version", "answer", "pointed", "time")
         return {name: getattr(self, name) for name in names}
 
 
-def from_row(row: sqlite3.Row) -> Request:
-    return Request(**dict(row) | {"pointed": json.loads(row["pointed"])})
+def from_row(row: sqlite3.Row) -> PageRequest:
+    return PageRequest(**dict(row) | {"pointed": json.loads(row["pointed"])})
 
 
 def abridged(pointed: Pointed) -> Json:
@@ -66,7 +65,7 @@ def abridged(pointed: Pointed) -> Json:
     }
 
 
-class Requests:
+class RequestStore:
     """Holds the open ones and the latest others, oldest first. Every change is on disk before it shows."""
 
     def __init__(self, store: Store, changed: Callable[[], None]) -> None:
@@ -74,10 +73,10 @@ class Requests:
         self._changed = changed
         self._arrivals: deque[float] = deque(maxlen=MOST_A_SECOND)
         self._writing = trio.Lock()
-        self.known: dict[int, Request] = {}
+        self.known: dict[int, PageRequest] = {}
 
     @property
-    def open(self) -> list[Request]:
+    def open(self) -> list[PageRequest]:
         return [request for request in self.known.values() if not request.outcome]
 
     async def load(self) -> None:
@@ -89,7 +88,7 @@ class Requests:
         await self.expire()
         self._changed()
 
-    async def add(self, text: str, pointed: Pointed | None) -> Request:
+    async def add(self, text: str, pointed: Pointed | None) -> PageRequest:
         text, now = text.strip(), trio.current_time()
         if not text:
             raise Refusal("The request is empty.")
@@ -109,7 +108,7 @@ class Requests:
         self._changed()
         return request
 
-    async def find(self, wanted: int) -> Request:
+    async def find(self, wanted: int) -> PageRequest:
         if wanted in self.known:
             return self.known[wanted]
         query = "SELECT * FROM requests WHERE id = ?"
@@ -119,7 +118,7 @@ class Requests:
 
     async def close(
         self, wanted: int, outcome: Outcome, version: int | None = None, answer: str | None = None
-    ) -> Request:
+    ) -> PageRequest:
         async with self._writing:
             request = await self.find(wanted)
             # What the host has taken off the screen stays off, and an answer only adds to a version.

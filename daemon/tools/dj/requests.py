@@ -11,19 +11,18 @@ from pydantic import Field, StringConstraints
 
 from backline.actors.runtime.messages import Json
 from backline.actors.show.messages import (
-    Answer,
+    AnswerRequest,
     AwaitRequests,
-    Dismiss,
+    CollectRequests,
+    DismissRequest,
     Pointed,
     SetWaking,
-    Submit,
-    TakeRequests,
-    Watch,
+    SubmitRequest,
+    WatchRequests,
 )
 from backline.daemon import paths
 from backline.daemon.mcp.toolset import Call, Toolset
-
-from .arguments import Id
+from backline.daemon.tools.arguments import Id
 
 toolset = Toolset("dj")
 
@@ -36,13 +35,13 @@ Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 @toolset.tool("changes", callers=("page",))
 async def submit_request(call: Call, text: str, pointed: Pointed | None = None) -> Json:
     """Stores a request for the client."""
-    return {"id": await call.ask("show", Submit(text, pointed))}
+    return {"id": await call.ask("show", SubmitRequest(text, pointed))}
 
 
 @toolset.tool("changes", idempotent=True, callers=("page",))
 async def dismiss_request(call: Call, id: Id) -> Json:
     """Closes a request with no answer."""
-    await call.ask("show", Dismiss(id))
+    await call.ask("show", DismissRequest(id))
     return {"id": id}
 
 
@@ -52,7 +51,7 @@ async def wait(call: Call, seconds: Annotated[float, Field(ge=0, le=86_400)]) ->
     call waits 45 s at most: call again with `remaining_seconds`."""
     end = trio.current_time() + seconds
     await call.ask("show", AwaitRequests(call.client.id, min(seconds, LONGEST_WAIT_SECONDS)))
-    taken = await call.ask("show", TakeRequests(call.client.id, after_wait=True))
+    taken = await call.ask("show", CollectRequests(call.client.id, after_wait=True))
     return taken | {"remaining_seconds": round(max(end - trio.current_time(), 0), 1)}
 
 
@@ -60,13 +59,13 @@ async def wait(call: Call, seconds: Annotated[float, Field(ge=0, le=86_400)]) ->
 async def check_requests(call: Call) -> Json:
     """Takes the waiting `requests` from the page: `id`, `text`, and what was `pointed` at. Close each with
     `answering` on a change of the music, or with answer_request."""
-    return await call.ask("show", TakeRequests(call.client.id))
+    return await call.ask("show", CollectRequests(call.client.id))
 
 
 @toolset.tool("changes", idempotent=True)
 async def answer_request(call: Call, id: Id, message: Sentence) -> Json:
     """Closes a request with a sentence that the page shows under it."""
-    return await call.ask("show", Answer(id, message))
+    return await call.ask("show", AnswerRequest(id, message))
 
 
 def listener_command(client: str) -> str:
@@ -99,4 +98,4 @@ async def watch_requests(
     seconds: Annotated[float, Field(ge=0, le=3000)] = 0,
 ) -> Json:
     """A line for each request `after` that id, or else for each open one. It takes none of them."""
-    return await call.ask("show", Watch(after, client, seconds))
+    return await call.ask("show", WatchRequests(after, client, seconds))

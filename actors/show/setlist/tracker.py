@@ -11,22 +11,22 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Display, News, Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
+from backline.actors.show.messages import STATE, Hosted
 
-from .messages import STATE, Hosted
-from .state import Coming, ShowState
+from .state import Pending, ShowState
 
 # A change that waited for its line is heard this long, even if the queue was due before.
 GUEST_BARS = 4
 
 
-class Programme:
+class SetList:
     def __init__(self, context: Context, store: Store, piece: Ref, on_change: Callable[[], None]) -> None:
         self._context = context
         self._store = store
         self._piece = piece
         self._on_change = on_change
         self._heard: int | None = None
-        self._ours: dict[Change, Coming] = {}
+        self._ours: dict[Change, Pending] = {}
         self.state = ShowState.model_validate(store.recall(STATE, {}))
         self.change = trio.Event()
         context.listen(Accepted, self._accepted)
@@ -47,8 +47,8 @@ class Programme:
         self.state.fall_silent()
         self.changed()
 
-    async def play(self, change: Change, coming: Coming) -> Changed:
-        self._ours[change] = coming
+    async def play(self, change: Change, pending: Pending) -> Changed:
+        self._ours[change] = pending
         try:
             return await self._piece.ask(change, within=math.inf)
         finally:
@@ -95,26 +95,26 @@ class Programme:
             self.begin(None, None)
         if not self.state.running:
             return
-        coming = ours or self._meaning(change, changed)
-        self.state.coming[changed.version] = coming.model_copy(update={"bar": changed.bar or 0})
+        pending = ours or self._meaning(change, changed)
+        self.state.pending[changed.version] = pending.model_copy(update={"bar": changed.bar or 0})
         self.state.on_air = True
         if changed.version == self._heard:  # a change made at once is heard before it is answered
             self.hear(changed.version)
         else:
             self.changed()
 
-    def _meaning(self, change: Change, changed: Changed) -> Coming:
+    def _meaning(self, change: Change, changed: Changed) -> Pending:
         """What somebody's change is to the show: a new piece, or an edit of the waiting or playing one."""
         if change.origin == "show" and self.state.queue:  # sent before this actor restarted
-            return self.state.queue[0].coming()
+            return self.state.queue[0].pending()
         whole = isinstance(change.what, NewCode | Restore)
         title = change.label if whole and change.origin != "hand" else None
         if isinstance(change.what, Restore):
             restored = self.state.piece_of(change.what.version)
             title = restored.title if restored else f"Version {change.what.version}"
         if title and title != (self.state.now and self.state.now.title):
-            return Coming(title=title, bars=GUEST_BARS)
-        waiting = max(self.state.coming, default=None)
+            return Pending(title=title, bars=GUEST_BARS)
+        waiting = max(self.state.pending, default=None)
         if waiting and (not whole or change.base == waiting):
-            return self.state.coming.pop(waiting)
-        return Coming(title=None, bars=GUEST_BARS if changed.status == "scheduled" else 0)
+            return self.state.pending.pop(waiting)
+        return Pending(title=None, bars=GUEST_BARS if changed.status == "scheduled" else 0)

@@ -12,12 +12,12 @@ from backline.actors.piece.messages import Change, CheckCode, GetState, NewCode,
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
+from backline.actors.show.messages import ShowPiece
 from backline.actors.speech.messages import Speak, Warm, speakable
 from backline.actors.transport.messages import GetClock
 
-from .messages import Piece
-from .programme import Programme
 from .state import Queued
+from .tracker import SetList
 
 MOST_QUEUED = 100
 MOST_QUEUED_CHARACTERS = 2_000_000
@@ -30,18 +30,16 @@ MOST_TRIES = 2
 
 
 class Queue:
-    def __init__(
-        self, context: Context, programme: Programme, piece: Ref, transport: Ref, speech: Ref
-    ) -> None:
+    def __init__(self, context: Context, set_list: SetList, piece: Ref, transport: Ref, speech: Ref) -> None:
         self._context = context
-        self._programme = programme
+        self._set_list = set_list
         self._piece = piece
         self._transport = transport
         self._speech = speech
         self._failures = Counter[int]()
         context.listen(Fault, self._fault)
 
-    async def check(self, pieces: Sequence[Piece], replace: bool) -> list[Json]:
+    async def check(self, pieces: Sequence[ShowPiece], replace: bool) -> list[Json]:
         """What will not sound in each piece. A piece that would not play at all is a refusal."""
         self._check_room(pieces, replace)
         remarks = []
@@ -59,28 +57,28 @@ class Queue:
         self._check_room(pieces, replace)
         return remarks
 
-    def add(self, pieces: Sequence[Piece], replace: bool) -> None:
-        state = self._programme.state
+    def add(self, pieces: Sequence[ShowPiece], replace: bool) -> None:
+        state = self._set_list.state
         added = [Queued(id=state.queued_ever + index, piece=each) for index, each in enumerate(pieces)]
         state.queue = added if replace else state.queue + added
         state.queued_ever += len(added)
-        self._programme.changed()
+        self._set_list.changed()
         if any(each.announce for each in pieces):
             self._context.spawn(self._speak, Warm())
 
     async def run(self) -> None:
         while True:
-            change = self._programme.change
-            if self._programme.state.queue:
+            change = self._set_list.change
+            if self._set_list.state.queue:
                 try:
-                    await self._play_if_due(self._programme.state.queue[0], self._context.stops.epoch)
+                    await self._play_if_due(self._set_list.state.queue[0], self._context.stops.epoch)
                 except Refusal as refusal:
                     self._context.log.info("queue held up", reason=str(refusal))
-            with trio.move_on_after(LOOK_SECONDS if self._programme.state.queue else math.inf):
+            with trio.move_on_after(LOOK_SECONDS if self._set_list.state.queue else math.inf):
                 await change.wait()
 
-    def _check_room(self, pieces: Sequence[Piece], replace: bool) -> None:
-        kept = [] if replace else [each.piece for each in self._programme.state.queue]
+    def _check_room(self, pieces: Sequence[ShowPiece], replace: bool) -> None:
+        kept = [] if replace else [each.piece for each in self._set_list.state.queue]
         whole = [*kept, *pieces]
         if len(whole) > MOST_QUEUED or sum(len(each.code) for each in whole) > MOST_QUEUED_CHARACTERS:
             raise Refusal(
@@ -91,9 +89,9 @@ class Queue:
     async def _play_if_due(self, queued: Queued, epoch: int) -> None:
         tempo = (await self._transport.ask(GetClock())).tempo
         music = await self._piece.ask(GetState())
-        state, now = self._programme.state, time.monotonic()
-        if music.playing and music.version in state.coming:
-            self._programme.hear(music.version)  # it took over while this actor was down
+        state, now = self._set_list.state, time.monotonic()
+        if music.playing and music.version in state.pending:
+            self._set_list.hear(music.version)  # it took over while this actor was down
         if music.waiting or queued not in state.queue[:1]:
             return
         if music.playing and tempo:
@@ -110,7 +108,7 @@ class Queue:
         piece = queued.piece
         change = Change(NewCode(piece.code), "show", "show", epoch, timing, piece.title)
         try:
-            changed = await self._programme.play(change, queued.coming())
+            changed = await self._set_list.play(change, queued.pending())
         except Refusal as refusal:
             self._failed(queued, str(refusal))
             return
@@ -124,21 +122,21 @@ class Queue:
             await self._speech.ask(message, within=math.inf)
         except Refusal as refusal:
             if isinstance(message, Speak) and message.epoch >= self._context.stops.epoch:
-                self._programme.tell_host("speech_failed", f"An announcement was not spoken. {refusal}")
+                self._set_list.tell_host("speech_failed", f"An announcement was not spoken. {refusal}")
 
     def _fault(self, fault: Fault) -> None:
-        state = self._programme.state
-        if fault.fatal and (coming := state.coming.pop(fault.version, None)):
+        state = self._set_list.state
+        if fault.fatal and (pending := state.pending.pop(fault.version, None)):
             for queued in state.queue:
-                if queued.id == coming.queued:
+                if queued.id == pending.queued:
                     self._failed(queued, fault.problem.message)
         elif fault.fatal and state.now and state.now.version == fault.version == state.played[-1].version:
             state.slot_end = 0  # the piece before it is back, and has had its turn
 
     def _failed(self, queued: Queued, reason: str) -> None:
         self._failures[queued.id] += 1
-        if self._failures[queued.id] >= MOST_TRIES and queued in self._programme.state.queue:
+        if self._failures[queued.id] >= MOST_TRIES and queued in self._set_list.state.queue:
             text = f"A queued piece could not play, and was skipped. {reason}"
-            self._programme.tell_host("piece_skipped", text, title=queued.piece.title)
-            self._programme.state.unqueue(queued.id)
-            self._programme.changed()
+            self._set_list.tell_host("piece_skipped", text, title=queued.piece.title)
+            self._set_list.state.unqueue(queued.id)
+            self._set_list.changed()

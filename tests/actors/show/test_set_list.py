@@ -8,9 +8,9 @@ import trio
 from backline.actors.piece.messages import Accepted, Change, Changed, Edits, NewCode, TookOver
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.store import Store
-from backline.actors.show.messages import Piece
-from backline.actors.show.programme import Programme
-from backline.actors.show.state import Coming, Queued
+from backline.actors.show.messages import ShowPiece
+from backline.actors.show.setlist.state import Pending, Queued
+from backline.actors.show.setlist.tracker import SetList
 from tests.support.supervising import supervising, unused
 
 
@@ -25,11 +25,11 @@ async def test_an_edit_of_the_waiting_piece_is_that_piece_but_other_code_leaves_
     store = Store(tmp_path / "state.db")
     async with supervising(store) as supervisor, trio.open_nursery() as nursery:
         context = Context(unused(supervisor, "show"), supervisor, nursery, ExitStack())
-        programme = Programme(context, store, unused(supervisor, "piece"), lambda: None)
-        programme.begin(None, None)
-        state = programme.state
-        state.queue = [Queued(id=0, piece=Piece(code="", title="Next", bars=8))]
-        state.coming[5] = Coming(title="Next", bars=8, bar=16, queued=0)
+        set_list = SetList(context, store, unused(supervisor, "piece"), lambda: None)
+        set_list.begin(None, None)
+        state = set_list.state
+        state.queue = [Queued(id=0, piece=ShowPiece(code="", title="Next", bars=8))]
+        state.pending[5] = Pending(title="Next", bars=8, bar=16, queued=0)
 
         change = Change(what, "hand", "page", supervisor.stops.epoch, base=base)
         events = [Accepted(change, Changed("playing", 6, 120, 0.5, [], bar=15.5)), TookOver(6)]
@@ -37,5 +37,5 @@ async def test_an_edit_of_the_waiting_piece_is_that_piece_but_other_code_leaves_
             supervisor.events.publish(event)
 
         assert [each.title for each in state.played] == played
-        assert (len(state.queue), state.coming) == (1 - len(played), {})
+        assert (len(state.queue), state.pending) == (1 - len(played), {})
     store.close()

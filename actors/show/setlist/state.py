@@ -1,10 +1,9 @@
 """Where a show stands. It is stored whole, so a daemon that dies leaves it consistent."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from backline.actors.runtime.messages import Json
-
-from .messages import Piece
+from backline.actors.show.messages import ShowPiece
 
 PLAYED_KEPT = 5000
 PLAYED_SHOWN = 50
@@ -16,7 +15,7 @@ class Played(BaseModel):
     time: float
 
 
-class Coming(BaseModel):
+class Pending(BaseModel):
     """A version that is accepted and not heard yet. With no title it is an edit of the piece that plays."""
 
     title: str | None
@@ -27,14 +26,16 @@ class Coming(BaseModel):
 
 class Queued(BaseModel):
     id: int
-    piece: Piece
+    piece: ShowPiece
     announced: bool = False
 
-    def coming(self) -> Coming:
-        return Coming(title=self.piece.title, bars=self.piece.bars, queued=self.id)
+    def pending(self) -> Pending:
+        return Pending(title=self.piece.title, bars=self.piece.bars, queued=self.id)
 
 
 class ShowState(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     running: bool = False
     title: str | None = None
     host: str | None = None
@@ -43,7 +44,7 @@ class ShowState(BaseModel):
     on_air: bool = False
     now: Played | None = None
     played: list[Played] = []
-    coming: dict[int, Coming] = {}
+    pending: dict[int, Pending] = Field(default={}, alias="coming")
     queue: list[Queued] = []
     queued_ever: int = 0
     # The piece that plays has so many bars, which end at this one.
@@ -51,23 +52,23 @@ class ShowState(BaseModel):
     slot_end: float = 0
 
     def fall_silent(self) -> None:
-        self.on_air, self.now, self.coming, self.queue = False, None, {}, []
+        self.on_air, self.now, self.pending, self.queue = False, None, {}, []
         self.slot_bars, self.slot_end = 0, 0
 
     def unqueue(self, queued: int | None) -> None:
         self.queue = [each for each in self.queue if each.id != queued]
 
     def hear(self, version: int, time: float) -> None:
-        if coming := self.coming.get(version):
-            self.coming = {number: each for number, each in self.coming.items() if number > version}
+        if pending := self.pending.get(version):
+            self.pending = {number: each for number, each in self.pending.items() if number > version}
         self.on_air = True
-        if coming and coming.title is not None:
-            begun = Played(title=coming.title, version=version, time=time)
+        if pending and pending.title is not None:
+            begun = Played(title=pending.title, version=version, time=time)
             self.played = [*self.played[1 - PLAYED_KEPT :], begun]
-            self.slot_bars, self.slot_end = coming.bars, coming.bar + coming.bars
-            self.unqueue(coming.queued)
-        elif coming and coming.bars and coming.bar + coming.bars > self.slot_end:
-            self.slot_bars, self.slot_end = coming.bars, coming.bar + coming.bars
+            self.slot_bars, self.slot_end = pending.bars, pending.bar + pending.bars
+            self.unqueue(pending.queued)
+        elif pending and pending.bars and pending.bar + pending.bars > self.slot_end:
+            self.slot_bars, self.slot_end = pending.bars, pending.bar + pending.bars
         piece = self.piece_of(version)
         self.now = piece and piece.model_copy(update={"version": version})
 

@@ -9,7 +9,7 @@ from backline.actors.runtime.messages import ClientLeft, Display, Json, Push
 from backline.actors.runtime.store import Store
 
 from .quoting import QUOTED, REPLY_CHARACTERS, as_line, fitting, quoted
-from .requests import Request, Requests
+from .store import PageRequest, RequestStore
 
 WAKING = "show.waking"
 WAKING_KEPT = 50
@@ -32,7 +32,7 @@ class Delivery:
         self._waking: list[str] = store.recall(WAKING, [])
         self._pushed: set[tuple[str, int]] = set()
         self._change = trio.Event()
-        self.requests = Requests(store, self.changed)
+        self.requests = RequestStore(store, self.changed)
         context.listen(ClientLeft, self._client_left)
 
     @property
@@ -40,12 +40,12 @@ class Delivery:
         """None leaves the requests to the first who asks."""
         return next((each for each in self._preferred() if each and self._is_here(each)), None)
 
-    def due(self, client: str) -> list[Request]:
-        takers = (client, None) if self.addressee in (client, None) else (client,)
-        return [each for each in self.requests.open if each.taker in takers and not each.handed_over]
+    def due(self, client: str) -> list[PageRequest]:
+        holders = (client, None) if self.addressee in (client, None) else (client,)
+        return [each for each in self.requests.open if each.holder in holders and not each.handed_over]
 
-    def take(self, client: str, with_open: bool) -> Json:
-        earlier = [each for each in self.requests.open if each.taker == client and each.handed_over]
+    def collect(self, client: str, with_open: bool) -> Json:
+        earlier = [each for each in self.requests.open if each.holder == client and each.handed_over]
         reply = self._give(client, self.due(client), REPLY_CHARACTERS, handed_over=True)
         if with_open and earlier:
             reply["still_open"] = [each.id for each in earlier]
@@ -56,7 +56,7 @@ class Delivery:
         return reply
 
     def mention(self, client: str) -> list[Json]:
-        if not (fresh := [each for each in self.due(client) if not each.taker]):
+        if not (fresh := [each for each in self.due(client) if not each.holder]):
             return []
         given = self._give(client, fresh, REPLY_CHARACTERS // 4, handed_over=False)
         return [{"kind": "requests", "text": "Requests have come from the page.", **given}]
@@ -67,7 +67,7 @@ class Delivery:
         await self._store.remember(WAKING, self._waking)
 
     async def watch(self, after: int | None, client: str | None, seconds: float) -> Json:
-        def unseen() -> list[Request]:
+        def unseen() -> list[PageRequest]:
             if client:
                 mine = self.due(client) if self._woken == client else []
                 return [each for each in mine if each.id > (after or 0)]
@@ -97,7 +97,7 @@ class Delivery:
             self._context.publish(shown)
         if client := self._woken:
             # A push may be dropped unseen, so the request keeps waiting until a reply carries it.
-            waiting = {(client, each.id): each for each in self.requests.open if not each.taker}
+            waiting = {(client, each.id): each for each in self.requests.open if not each.holder}
             for key, request in waiting.items():
                 if key not in self._pushed:
                     self._context.publish(Push(client, as_line(request), {"request_id": str(request.id)}))
@@ -110,17 +110,17 @@ class Delivery:
             (each for each in self._waking if addressee in (each, None) and self._is_here(each)), None
         )
 
-    def _give(self, client: str, due: list[Request], room: int, handed_over: bool) -> Json:
+    def _give(self, client: str, due: list[PageRequest], room: int, handed_over: bool) -> Json:
         if not (given := fitting(due, room)):
             return {"requests": []}
         for request in given:
-            request.taker, request.handed_over = client, handed_over
+            request.holder, request.handed_over = client, handed_over
         self.changed()
         more = {"more": len(due) - len(given)} if len(due) > len(given) else {}
         return {"quoted": QUOTED, "requests": [*map(quoted, given)], **more}
 
     def _client_left(self, left: ClientLeft) -> None:
         for request in self.requests.open:
-            if request.taker == left.client:
-                request.taker, request.handed_over = None, False
+            if request.holder == left.client:
+                request.holder, request.handed_over = None, False
         self.changed()

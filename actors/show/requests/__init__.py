@@ -1,0 +1,1 @@
+"""Requests from the page, with or without a show."""

@@ -1,0 +1,1 @@
+"""What has played, what plays, and what is queued."""
