@@ -1,1 +1,1 @@
-"""Requests, the queue of pieces and the set list."""
+"""The radio show. The show actor has the set list and the queue, and the requests actor the requests."""

@@ -1,9 +1,32 @@
-"""What the show keeps for the next daemon."""
+"""What the show and the requests keep for the next daemon."""
 
-from backline.actors.runtime.store import Store
+from pydantic import BaseModel
 
-from .messages import REQUESTS_OPEN, STATE
+from backline.actors.runtime.store import Slot, Store
+
+from .setlist.state import ShowState
+
+
+class LimitRecord(BaseModel):
+    # True from the start of a show until the person ends it, which may be long after its music stopped.
+    in_force: bool = False
+    # The clients that have run the show or have been given its requests.
+    readers: set[str] = set()
+    # Clients that were connected beside all the readers, and so cannot be a reader under a new id.
+    bystanders: set[str] = set()
+
+
+STATE = Slot("show.state", ShowState, ShowState())
+LIMITS = Slot("show.limits", LimitRecord, LimitRecord())
+REQUESTS_OPEN = Slot("show.requests_open", bool, False)
+LAST_CHANGER: Slot[str | None] = Slot("show.last_changer", str | None, None)
+WAKING: Slot[list[str]] = Slot("show.waking", list[str], [])
 
 
 def must_wake(store: Store) -> bool:
-    return bool(store.recall(STATE, {}).get("running") or store.recall(REQUESTS_OPEN))
+    """While limits are in force the show must be up, since only a woken actor hears the person's stop."""
+    return store.get(STATE).running or store.get(LIMITS).in_force
+
+
+def must_wake_requests(store: Store) -> bool:
+    return store.get(REQUESTS_OPEN)

@@ -1,4 +1,4 @@
-"""What the page and the clients ask of the show. `client` is always the caller's id."""
+"""What the show actor and the requests actor are asked, and tell each other. `client` is the caller's id."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -6,15 +6,79 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from backline.actors.piece.messages import Origin
-from backline.actors.runtime.messages import Event, Json, Message
-
-# Keys of the store, which tell a new daemon whether to wake the show, and whom it limits meanwhile.
-REQUESTS_OPEN = "show.requests_open"
-STATE = "show.state"
+from backline.actors.runtime.messages import Event, Json, Message, Stoppable
 
 Title = Annotated[str, Field(max_length=200)]
 Length = Annotated[int, Field(ge=1, le=4096)]
 Fade = Annotated[float, Field(ge=0, le=256)]
+
+
+# For the show actor.
+
+
+@dataclass(frozen=True)
+class StartShow(Stoppable[None]):
+    client: str
+    title: str | None
+
+
+@dataclass(frozen=True)
+class PlayPattern(Stoppable[Json]):
+    client: str
+    origin: Origin
+    code: str
+    title: str | None
+    fade_bars: float
+    bars: int | None
+    answering: int | None
+
+
+class ShowPiece(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+    code: str
+    title: Title
+    bars: Length
+    announce: str | None = None
+    fade_bars: Fade | None = None
+
+
+@dataclass(frozen=True)
+class QueuePieces(Stoppable[Json]):
+    client: str
+    pieces: tuple[ShowPiece, ...]
+    replace: bool
+
+
+@dataclass(frozen=True)
+class GetSetList(Message[Json]):
+    offset: int
+
+
+@dataclass(frozen=True)
+class AwaitPersonsStop(Message[None]):
+    """Answers when the person has stopped the music and `GetProgress` has not yet told this client."""
+
+    client: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class GetProgress(Message[Json]):
+    """What a reply of `wait` says about the show."""
+
+    client: str
+
+
+@dataclass(frozen=True)
+class HostChanged(Event):
+    """Which client runs the show. A `returning` one is taken to be connected, as it soon will be again."""
+
+    retained = True
+    client: str | None
+    returning: bool = False
+
+
+# For the requests actor.
 
 
 class Pointed(BaseModel):
@@ -47,9 +111,22 @@ class AnswerRequest(Message[Json]):
 
 
 @dataclass(frozen=True)
+class MarkApplied(Message[None]):
+    id: int
+    version: int
+
+
+@dataclass(frozen=True)
+class ExpireRequests(Message[None]):
+    pass
+
+
+@dataclass(frozen=True)
 class CollectRequests(Message[Json]):
+    """With `with_open`, the reply also names those that the client collected earlier and has not closed."""
+
     client: str
-    after_wait: bool = False
+    with_open: bool = True
 
 
 @dataclass(frozen=True)
@@ -61,7 +138,7 @@ class MentionRequests(Message[list[Json]]):
 
 @dataclass(frozen=True)
 class AwaitRequests(Message[None]):
-    """Answers when there is something to take. It takes nothing, since its caller may have gone by then."""
+    """Answers when there is something to collect. It collects nothing, since its caller may have gone."""
 
     client: str
     seconds: float
@@ -83,47 +160,7 @@ class WatchRequests(Message[Json]):
 
 
 @dataclass(frozen=True)
-class StartShow(Message[None]):
+class RequestsGiven(Event):
+    """A reply to this client carries requests."""
+
     client: str
-    title: str | None
-
-
-@dataclass(frozen=True)
-class PlayPattern(Message[Json]):
-    client: str
-    origin: Origin
-    epoch: int
-    code: str
-    title: str | None
-    fade_bars: float
-    bars: int | None
-    answering: int | None
-
-
-class ShowPiece(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
-    code: str
-    title: Title
-    bars: Length
-    announce: str | None = None
-    fade_bars: Fade | None = None
-
-
-@dataclass(frozen=True)
-class QueuePieces(Message[Json]):
-    client: str
-    epoch: int
-    pieces: tuple[ShowPiece, ...]
-    replace: bool
-
-
-@dataclass(frozen=True)
-class GetSetList(Message[Json]):
-    offset: int
-
-
-@dataclass(frozen=True)
-class Hosted(Event):
-    """This client runs a show from now on, and so reads text from strangers."""
-
-    client: str | None

@@ -2,7 +2,7 @@ from backline.actors.runtime.settings import Section
 
 
 class ShowSettings(Section):
-    """What the client that runs a show may still do, although it reads text from strangers."""
+    """What a client may still do after it has run a show, or has read strangers' text in one."""
 
     allow_supercollider: bool = False
     allow_library_writes: bool = False

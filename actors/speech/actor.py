@@ -10,8 +10,8 @@ from pathlib import Path
 import trio
 
 from backline.actors.page.messages import AskPage
-from backline.actors.runtime.actor import Actor, Context, handles_aside
-from backline.actors.runtime.messages import Display, Hush, Json, News, Refusal
+from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
+from backline.actors.runtime.messages import Display, Hush, Json, News, Refusal, StoppedFirst
 from backline.actors.runtime.ref import Ref
 
 from .messages import Speak, Warm, legible, speakable
@@ -31,7 +31,6 @@ class Announcement:
     order: Speak
     reply: Json = field(default_factory=dict)
     failure: Refusal | None = None
-    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     answerable: trio.Event = field(default_factory=trio.Event)
     over: trio.Event = field(default_factory=trio.Event)
 
@@ -51,7 +50,7 @@ class Speech(Actor):
         self._rendering = trio.Lock()
         self._speaking = trio.Lock()
 
-    @handles_aside
+    @handles
     async def warm(self, message: Warm) -> Json:
         return self._voices.warm()
 
@@ -68,19 +67,20 @@ class Speech(Actor):
             raise announcement.failure
         return announcement.reply
 
-    @handles_aside
+    @handles
     async def hush(self, message: Hush) -> None:
-        """The page cuts its own voice when it is stopped, which the page actor confirms."""
-        stopped = [each for each in self._line if each.order.epoch < message.epoch]
-        for announcement in stopped:
-            announcement.scope.cancel()
-        for announcement in stopped:
+        """The stop has cancelled them already. The page cuts its own voice, which the page actor confirms."""
+        for announcement in [each for each in self._line if self.stops.came_since(each.order.epoch)]:
             await announcement.over.wait()
 
     async def _announce(self, announcement: Announcement, words: str) -> None:
         order, whole = announcement.order, False
         try:
-            with announcement.scope, tempfile.TemporaryDirectory(prefix="backline-speech-") as folder:
+            with (
+                suppress(StoppedFirst),
+                self.stops.unless_stopped(order.epoch),
+                tempfile.TemporaryDirectory(prefix="backline-speech-") as folder,
+            ):
                 path = Path(folder, "announcement.wav")
                 async with self._rendering:
                     announcement.reply = await self._voices.render(words, order.voice, order.rate, path)
@@ -102,7 +102,7 @@ class Speech(Actor):
     async def _play(self, announcement: Announcement, path: Path) -> bool:
         """Returns when it is over, with whether it was heard to its end."""
         order, start = announcement.order, {}
-        if self._page.is_up and order.epoch >= self.context.stops.epoch:
+        if self._page.is_up:
             sound = {
                 "payload": await trio.Path(path).read_bytes(),
                 "epoch": order.epoch,
@@ -110,8 +110,7 @@ class Speech(Actor):
             }
             with suppress(Refusal):  # no page is open, or its sound waits for a click
                 start = await self._page.ask(AskPage("announce", sound))
-        if order.epoch < self.context.stops.epoch:
-            return False
+        self.stops.check(order.epoch)  # the page also refuses after a stop, and then no player may start
         if not start:
             return await self._play_outside(announcement, path)
         if isinstance(start.get("bar"), int | float):

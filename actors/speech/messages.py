@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 
-from backline.actors.runtime.messages import Json, Message, Refusal
+from backline.actors.runtime.messages import Json, Message, Refusal, Stoppable
 
 LONGEST_ANNOUNCEMENT = 1000
 USUAL_RATE = 175  # words a minute
@@ -29,11 +29,10 @@ def speakable(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Speak(Message[Json]):
+class Speak(Stoppable[Json]):
     """With `from_bar` it starts on the first bar line that is not before that one, if music plays."""
 
     text: str
-    epoch: int
     voice: str | None = None
     rate: float = USUAL_RATE
     from_bar: float | None = None

@@ -16,4 +16,4 @@ def wire(rig: Rig) -> None:
             rig.settings.samples.download,
         )
 
-    rig.add_actor("speech", make, sections=["speech", "samples"])
+    rig.add_actor("speech", make, sections=["speech", "samples.download"])

@@ -1,126 +1,148 @@
-"""Which client gets a request, and by what way."""
+"""Which client gets a request, and how. Every way to a client also puts it under the show's limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import trio
 
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import ClientLeft, Display, Json, Push
+from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of, size
+from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
+from backline.actors.show.limits import ShowLimits
+from backline.actors.show.memory import LAST_CHANGER, WAKING
+from backline.actors.show.messages import HostChanged, RequestsGiven
 
-from .quoting import QUOTED, REPLY_CHARACTERS, as_line, fitting, quoted
+from .quoting import QUOTED, as_line, quoted
 from .store import PageRequest, RequestStore
 
-WAKING = "show.waking"
 WAKING_KEPT = 50
+# One reply may hold both collected requests and news of more, so the two share its room.
+NEWS_ROOM = REPLY_CHARACTERS // 4
+COLLECTING_ROOM = REPLY_CHARACTERS - NEWS_ROOM
 
 
 class Delivery:
-    """`preferred` gives the clients that have a claim on requests, in order; `is_here`, who is connected."""
-
     def __init__(
-        self,
-        context: Context,
-        store: Store,
-        preferred: Callable[[], Sequence[str | None]],
-        is_here: Callable[[str], bool],
+        self, context: Context, store: Store, requests: RequestStore, connected: Callable[[], set[str]]
     ) -> None:
         self._context = context
+        self._events = context.supervisor.events
         self._store = store
-        self._preferred = preferred
-        self._is_here = is_here
-        self._waking: list[str] = store.recall(WAKING, [])
+        self._requests = requests
+        self._connected = connected
+        self._limits = ShowLimits(store, connected)
+        self._waking = store.get(WAKING)
         self._pushed: set[tuple[str, int]] = set()
-        self._change = trio.Event()
-        self.requests = RequestStore(store, self.changed)
+        self._changed = Signal()
         context.listen(ClientLeft, self._client_left)
+        context.listen(HostChanged, lambda _: self.changed())
 
-    @property
-    def addressee(self) -> str | None:
-        """None leaves the requests to the first who asks."""
-        return next((each for each in self._preferred() if each and self._is_here(each)), None)
-
-    def due(self, client: str) -> list[PageRequest]:
-        holders = (client, None) if self.addressee in (client, None) else (client,)
-        return [each for each in self.requests.open if each.holder in holders and not each.handed_over]
-
-    def collect(self, client: str, with_open: bool) -> Json:
-        earlier = [each for each in self.requests.open if each.holder == client and each.handed_over]
-        reply = self._give(client, self.due(client), REPLY_CHARACTERS, handed_over=True)
+    async def collect(self, client: str, with_open: bool) -> Json:
+        earlier = [each for each in self._requests.open if each.holder == client and each.collected]
+        reply = await self._give(client, self._due(client), COLLECTING_ROOM, collected=True)
         if with_open and earlier:
             reply["still_open"] = [each.id for each in earlier]
-        if with_open and self.addressee not in (client, None):
+        if with_open and self._addressee not in (client, None):
             reply["note"] = (
                 "New requests go to another client, which runs the show or last changed the music."
             )
         return reply
 
-    def mention(self, client: str) -> list[Json]:
-        if not (fresh := [each for each in self.due(client) if not each.holder]):
+    async def mention(self, client: str) -> list[Json]:
+        if not (fresh := [each for each in self._due(client) if not each.holder]):
             return []
-        given = self._give(client, fresh, REPLY_CHARACTERS // 4, handed_over=False)
+        given = await self._give(client, fresh, NEWS_ROOM, collected=False)
         return [{"kind": "requests", "text": "Requests have come from the page.", **given}]
+
+    async def wait_until_due(self, client: str, seconds: float) -> None:
+        with trio.move_on_after(seconds):
+            await self._changed.until(lambda: self._due(client))
 
     async def set_waking(self, client: str, on: bool) -> None:
         self._waking = [each for each in self._waking[-WAKING_KEPT:] if each != client] + [client] * on
         self.changed()
-        await self._store.remember(WAKING, self._waking)
+        await self._store.set(WAKING, self._waking)
 
     async def watch(self, after: int | None, client: str | None, seconds: float) -> Json:
         def unseen() -> list[PageRequest]:
             if client:
-                mine = self.due(client) if self._woken == client else []
-                return [each for each in mine if each.id > (after or 0)]
+                due = self._due(client) if self._client_to_wake == client else []
+                return [each for each in due if each.id > (after or 0)]
             if after is None:
-                return self.requests.open
-            return [each for each in self.requests.known.values() if each.id > after]
+                return self._requests.open
+            return [each for each in self._requests.known.values() if each.id > after]
 
         def is_off() -> bool:
             return client is not None and client not in self._waking
 
-        await self.until(lambda: is_off() or bool(unseen()), seconds)
+        with trio.move_on_after(seconds):
+            await self._changed.until(lambda: is_off() or unseen())
         found = unseen()
-        seen = [each.id for each in found] if client else self.requests.known
+        if client and found:
+            self._limits.add_reader(client)
+        seen = [each.id for each in found] if client else self._requests.known
         return {"lines": [*map(as_line, found)], "latest": max([after or 0, *seen]), "off": is_off()}
 
-    async def until(self, condition: Callable[[], bool], seconds: float) -> None:
-        with trio.move_on_after(seconds):
-            while not condition():
-                await self._change.wait()
+    def note_changer(self, client: str) -> None:
+        self._store.set_soon(LAST_CHANGER, client)
+        self.changed()
 
     def changed(self) -> None:
-        """Call it when the requests change, or who has a claim on them."""
-        self._change.set()
-        self._change = trio.Event()
-        shown = Display("requests", [each.shown() for each in reversed(self.requests.known.values())])
-        if shown != self._context.supervisor.events.displayed.get("requests"):
+        """Call it when the requests change, or the client that they go to."""
+        self._changed.fire()
+        shown = Display("requests", [each.shown() for each in reversed(self._requests.known.values())])
+        if shown != self._events.displayed.get("requests"):
             self._context.publish(shown)
-        if client := self._woken:
-            # A push may be dropped unseen, so the request keeps waiting until a reply carries it.
-            waiting = {(client, each.id): each for each in self.requests.open if not each.holder}
-            for key, request in waiting.items():
-                if key not in self._pushed:
-                    self._context.publish(Push(client, as_line(request), {"request_id": str(request.id)}))
-            self._pushed = set(waiting)
+        if client := self._client_to_wake:
+            self._push(client)
 
     @property
-    def _woken(self) -> str | None:
-        addressee = self.addressee
+    def _host(self) -> HostChanged:
+        return self._events.latest(HostChanged) or HostChanged(None)
+
+    def _is_here(self, client: str | None) -> bool:
+        return client in self._connected() or (self._host.returning and client == self._host.client)
+
+    @property
+    def _addressee(self) -> str | None:
+        """None leaves the requests to the first client that asks."""
+        return next(filter(self._is_here, (self._host.client, self._store.get(LAST_CHANGER))), None)
+
+    @property
+    def _client_to_wake(self) -> str | None:
+        addressee = self._addressee
         return next(
             (each for each in self._waking if addressee in (each, None) and self._is_here(each)), None
         )
 
-    def _give(self, client: str, due: list[PageRequest], room: int, handed_over: bool) -> Json:
-        if not (given := fitting(due, room)):
+    def _due(self, client: str) -> list[PageRequest]:
+        holders = (client, None) if self._addressee in (client, None) else (client,)
+        return [each for each in self._requests.open if each.holder in holders and not each.collected]
+
+    def _push(self, client: str) -> None:
+        """A push may be dropped unseen, so the request keeps waiting until a reply carries it."""
+        waiting = {(client, each.id): each for each in self._requests.open if not each.holder}
+        for key, request in waiting.items():
+            if key not in self._pushed:
+                self._limits.add_reader(client)
+                self._context.publish(Push(client, as_line(request), {"request_id": str(request.id)}))
+        self._pushed = set(waiting)
+
+    async def _give(self, client: str, due: list[PageRequest], room: int, collected: bool) -> Json:
+        if not (given := page_of(due, room=room, cost=lambda each: size(quoted(each))).content):
             return {"requests": []}
         for request in given:
-            request.holder, request.handed_over = client, handed_over
+            request.holder, request.collected = client, collected
+        self._limits.add_reader(client)
+        self._context.publish(RequestsGiven(client))
         self.changed()
+        await self._store.settled()  # so that the next daemon also knows who has read them
         more = {"more": len(due) - len(given)} if len(due) > len(given) else {}
         return {"quoted": QUOTED, "requests": [*map(quoted, given)], **more}
 
     def _client_left(self, left: ClientLeft) -> None:
-        for request in self.requests.open:
+        for request in self._requests.open:
             if request.holder == left.client:
-                request.holder, request.handed_over = None, False
+                request.holder, request.collected = None, False
         self.changed()

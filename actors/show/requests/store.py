@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +12,8 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.store import Store
-from backline.actors.show.messages import REQUESTS_OPEN, Pointed
+from backline.actors.show.memory import REQUESTS_OPEN
+from backline.actors.show.messages import Pointed
 
 LONGEST_REQUEST = 2000
 LONGEST_POINTED = 500
@@ -40,9 +41,9 @@ class PageRequest:
     outcome: Outcome | None = None
     version: int | None = None
     answer: str | None = None
-    # Not stored: a daemon may die between taking and replying, so the next one offers it again.
+    # Not stored: a daemon may die before its reply arrives, so the next one offers it again.
     holder: str | None = None
-    handed_over: bool = False  # as opposed to mentioned in news, which a model may overlook
+    collected: bool = False  # False if it was only mentioned in news, which a model may overlook
 
     @property
     def state(self) -> str:
@@ -66,13 +67,11 @@ def abridged(pointed: Pointed) -> Json:
 
 
 class RequestStore:
-    """Holds the open ones and the latest others, oldest first. Every change is on disk before it shows."""
+    """Holds the open requests and the latest closed ones, oldest first. Make one change at a time."""
 
-    def __init__(self, store: Store, changed: Callable[[], None]) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._changed = changed
         self._arrivals: deque[float] = deque(maxlen=MOST_A_SECOND)
-        self._writing = trio.Lock()
         self.known: dict[int, PageRequest] = {}
 
     @property
@@ -85,8 +84,8 @@ class RequestStore:
             ORDER BY id"""
         rows = await self._store.transact(lambda db: db.execute(query, (CLOSED_SHOWN,)).fetchall())
         self.known = {row["id"]: from_row(row) for row in rows}
-        await self.expire()
-        self._changed()
+        with suppress(Refusal):  # with a full disk they expire later
+            await self.expire()
 
     async def add(self, text: str, pointed: Pointed | None) -> PageRequest:
         text, now = text.strip(), trio.current_time()
@@ -97,15 +96,13 @@ class RequestStore:
         if len(self._arrivals) == MOST_A_SECOND and now - self._arrivals[0] < 1:
             raise Refusal(f"That is more than {MOST_A_SECOND} requests a second. Send it again in a moment.")
         self._arrivals.append(now)
-        async with self._writing:
-            if len(self.open) >= MOST_OPEN:
-                raise Refusal(f"{MOST_OPEN} requests are open already. Send it again when some are done.")
-            await self._store.remember(REQUESTS_OPEN, True)
-            insert = "INSERT INTO requests (time, text, pointed) VALUES (?, ?, ?) RETURNING *"
-            values = (time.time(), text, json.dumps(pointed and abridged(pointed)))
-            [row] = await self._store.transact(lambda db: db.execute(insert, values).fetchall())
-            request = self.known[row["id"]] = from_row(row)
-        self._changed()
+        if len(self.open) >= MOST_OPEN:
+            raise Refusal(f"{MOST_OPEN} requests are open already. Send it again when some are done.")
+        await self._store.set(REQUESTS_OPEN, True)
+        insert = "INSERT INTO requests (time, text, pointed) VALUES (?, ?, ?) RETURNING *"
+        values = (time.time(), text, json.dumps(pointed and abridged(pointed)))
+        [row] = await self._store.transact(lambda db: db.execute(insert, values).fetchall())
+        request = self.known[row["id"]] = from_row(row)
         return request
 
     async def find(self, wanted: int) -> PageRequest:
@@ -119,22 +116,21 @@ class RequestStore:
     async def close(
         self, wanted: int, outcome: Outcome, version: int | None = None, answer: str | None = None
     ) -> PageRequest:
-        async with self._writing:
-            request = await self.find(wanted)
-            # What the host has taken off the screen stays off, and an answer only adds to a version.
-            if request.outcome == "dismissed" or (request.outcome and outcome == "expired"):
-                return request
-            if request.outcome == "applied" and outcome == "answered":
-                outcome = "applied"
-            closed = (outcome, version or request.version, answer or request.answer)
-            update = "UPDATE requests SET outcome = ?, version = ?, answer = ? WHERE id = ?"
-            await self._store.transact(lambda db: db.execute(update, (*closed, wanted)))
-            request.outcome, request.version, request.answer = closed
-            for old in [each.id for each in self.known.values() if each.outcome][:-CLOSED_SHOWN]:
-                if old != wanted:
-                    del self.known[old]
-            self._changed()
-            await self._store.remember(REQUESTS_OPEN, bool(self.open))
+        request = await self.find(wanted)
+        # A request that the person dismissed must not come back on the screen.
+        if request.outcome == "dismissed":
+            return request
+        # An answer to a request that a version has met is shown beside that version.
+        if request.outcome == "applied" and outcome == "answered":
+            outcome = "applied"
+        closed = (outcome, version or request.version, answer or request.answer)
+        update = "UPDATE requests SET outcome = ?, version = ?, answer = ? WHERE id = ?"
+        await self._store.transact(lambda db: db.execute(update, (*closed, wanted)))
+        request.outcome, request.version, request.answer = closed
+        for old in [each.id for each in self.known.values() if each.outcome][:-CLOSED_SHOWN]:
+            if old != wanted:
+                del self.known[old]
+        self._store.set_soon(REQUESTS_OPEN, bool(self.open))
         return request
 
     async def expire(self) -> None:

@@ -22,9 +22,10 @@ from .tracker import SetList
 MOST_QUEUED = 100
 MOST_QUEUED_CHARACTERS = 2_000_000
 FADE_BARS = 2.0
-# Time enough to check a piece and render its announcement, and no more: while a piece waits for its line,
-# it is the one that the page shows and that edits change.
+# Long enough to check a piece and render its announcement. It is no longer, because a piece that waits for
+# its bar is already the one that the page shows and that edits change.
 LEAD_SECONDS = 3.0
+# The tempo can change at any time, so the queue keeps looking at the clock.
 LOOK_SECONDS = 0.5
 MOST_TRIES = 2
 
@@ -68,7 +69,7 @@ class Queue:
 
     async def run(self) -> None:
         while True:
-            change = self._set_list.change
+            change = self._set_list.changes.next
             if self._set_list.state.queue:
                 try:
                     await self._play_if_due(self._set_list.state.queue[0], self._context.stops.epoch)
@@ -95,7 +96,7 @@ class Queue:
         if music.waiting or queued not in state.queue[:1]:
             return
         if music.playing and tempo:
-            # A new page counts from bar 0 again, and the piece then has its bars again.
+            # A new page counts from bar 0, so the old end may be far off. The piece starts its bars over.
             state.slot_end = min(state.slot_end, max(math.ceil(tempo.bar_at(now)), 0) + state.slot_bars)
             if tempo.time_at(state.slot_end) - now <= LEAD_SECONDS:
                 fade = queued.piece.fade_bars
@@ -106,7 +107,7 @@ class Queue:
 
     async def _play(self, queued: Queued, timing: Timing, epoch: int) -> None:
         piece = queued.piece
-        change = Change(NewCode(piece.code), "show", "show", epoch, timing, piece.title)
+        change = Change(NewCode(piece.code), "show", "show", epoch=epoch, timing=timing, label=piece.title)
         try:
             changed = await self._set_list.play(change, queued.pending())
         except Refusal as refusal:
@@ -115,13 +116,13 @@ class Queue:
         if piece.announce and not queued.announced:
             queued.announced = True
             bar = changed.bar if changed.status == "scheduled" else None
-            self._context.spawn(self._speak, Speak(piece.announce, epoch, from_bar=bar, wait=True))
+            self._context.spawn(self._speak, Speak(piece.announce, from_bar=bar, wait=True, epoch=epoch))
 
     async def _speak(self, message: Speak | Warm) -> None:
         try:
             await self._speech.ask(message, within=math.inf)
         except Refusal as refusal:
-            if isinstance(message, Speak) and message.epoch >= self._context.stops.epoch:
+            if isinstance(message, Speak) and not self._context.stops.came_since(message.epoch):
                 self._set_list.tell_host("speech_failed", f"An announcement was not spoken. {refusal}")
 
     def _fault(self, fault: Fault) -> None:
@@ -131,7 +132,7 @@ class Queue:
                 if queued.id == pending.queued:
                     self._failed(queued, fault.problem.message)
         elif fault.fatal and state.now and state.now.version == fault.version == state.played[-1].version:
-            state.slot_end = 0  # the piece before it is back, and has had its turn
+            state.slot_end = 0  # the page went back to the piece before, whose bars are used up
 
     def _failed(self, queued: Queued, reason: str) -> None:
         self._failures[queued.id] += 1

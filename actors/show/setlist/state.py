@@ -21,7 +21,7 @@ class Pending(BaseModel):
     title: str | None
     bars: int  # how long it is left alone before the queue goes on
     bar: float = 0
-    queued: int | None = None
+    queued: int | None = None  # its id, if it came from the queue
 
 
 class Queued(BaseModel):
@@ -40,14 +40,16 @@ class ShowState(BaseModel):
     title: str | None = None
     host: str | None = None
     ended_by_person: bool = False
-    # There should be music, so silence means that the page is away and not that the queue may begin.
+    # The epoch in which the music below was asked for. Any later stop drops it.
+    epoch: int = 0
+    # True once the show has music. Silence then means that the page is away, so the queue must wait.
     on_air: bool = False
     now: Played | None = None
     played: list[Played] = []
     pending: dict[int, Pending] = Field(default={}, alias="coming")
     queue: list[Queued] = []
     queued_ever: int = 0
-    # The piece that plays has so many bars, which end at this one.
+    # How many bars the playing piece was given, and the bar at which they end.
     slot_bars: int = 0
     slot_end: float = 0
 

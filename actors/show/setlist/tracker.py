@@ -2,49 +2,63 @@
 
 import math
 import time
-from collections.abc import Callable
-
-import trio
 
 from backline.actors.piece.messages import Accepted, Change, Changed, NewCode, Restore, TookOver
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import Display, News, Refusal
+from backline.actors.runtime.messages import Display, News, Stopped
 from backline.actors.runtime.ref import Ref
+from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
-from backline.actors.show.messages import STATE, Hosted
+from backline.actors.show.limits import ShowLimits
+from backline.actors.show.memory import STATE
+from backline.actors.show.messages import HostChanged
 
 from .state import Pending, ShowState
 
-# A change that waited for its line is heard this long, even if the queue was due before.
-GUEST_BARS = 4
+# A change from outside the queue is left to play for this long, even if the queue was due earlier.
+OUTSIDE_CHANGE_BARS = 4
 
 
 class SetList:
-    def __init__(self, context: Context, store: Store, piece: Ref, on_change: Callable[[], None]) -> None:
+    def __init__(self, context: Context, store: Store, limits: ShowLimits, piece: Ref) -> None:
         self._context = context
+        self._stops = context.stops
         self._store = store
+        self._limits = limits
         self._piece = piece
-        self._on_change = on_change
         self._heard: int | None = None
         self._ours: dict[Change, Pending] = {}
-        self.state = ShowState.model_validate(store.recall(STATE, {}))
-        self.change = trio.Event()
+        self.state = store.get(STATE)
+        self.host_is_returning = self.state.host is not None
+        self.changes = Signal()
         context.listen(Accepted, self._accepted)
         context.listen(TookOver, lambda took: self.hear(took.version))
+        # `stop_music` sends this actor no `Hush`, and may also have come while it was down.
+        context.listen(Stopped, lambda _: self.fall_silent())
+        if self._stops.came_since(self.state.epoch):
+            self.fall_silent()
+        else:
+            self.changed()
 
     def begin(self, host: str | None, title: str | None) -> None:
-        self.state = ShowState(running=True, host=host, title=title, queued_ever=self.state.queued_ever)
+        self.state = ShowState(
+            running=True, host=host, title=title, epoch=self._stops.epoch, queued_ever=self.state.queued_ever
+        )
+        self.host_is_returning = False
         self.changed()
 
     def end(self, by_person: bool) -> None:
-        if self.state.running:
+        """The person can still end a show that a client or a restart ended first, while its limits last."""
+        if self.state.running or (by_person and self._limits.in_force):
             self.state.running, self.state.host, self.state.ended_by_person = False, None, by_person
+            self.host_is_returning = False
             self.fall_silent()
 
     def fall_silent(self) -> None:
         if dropped := len(self.state.queue):
             self.tell_host("queue_dropped", f"The music stopped, so the queue of {dropped} was dropped.")
         self.state.fall_silent()
+        self.state.epoch = self._stops.epoch
         self.changed()
 
     async def play(self, change: Change, pending: Pending) -> Changed:
@@ -69,33 +83,24 @@ class SetList:
         self._context.publish(News(kind, text, details, to=self.state.host))
 
     def changed(self) -> None:
-        self.change.set()
-        self.change = trio.Event()
-        self._context.publish(Hosted(self.state.host))
+        """Call it after every change of `state`."""
+        if self.state.running:
+            self._limits.impose(self.state.host)
+        self._store.set_soon(STATE, self.state)
+        self.changes.fire()
+        self._context.publish(HostChanged(self.state.host, self.host_is_returning))
         self._context.publish(Display("show", self.state.shown()))
-        self._on_change()
-        self._context.spawn(self.save_if_possible)
-
-    async def save(self) -> None:
-        await self._store.remember(STATE, self.state.model_dump())
-
-    async def save_if_possible(self) -> None:
-        """With a full disk the show matters more than its resuming."""
-        try:
-            await self.save()
-        except Refusal as refusal:
-            self._context.log.warning("show not stored", reason=str(refusal))
 
     def _accepted(self, accepted: Accepted) -> None:
         change, changed = accepted.change, accepted.changed
-        if changed.status == "stopped" or change.epoch < self._context.stops.epoch:
+        if changed.status == "stopped" or self._stops.came_since(change.epoch):
             return
         ours = self._ours.get(change)
         if ours and not self.state.running:
             self.begin(None, None)
         if not self.state.running:
             return
-        pending = ours or self._meaning(change, changed)
+        pending = ours or self._pending_for(change, changed)
         self.state.pending[changed.version] = pending.model_copy(update={"bar": changed.bar or 0})
         self.state.on_air = True
         if changed.version == self._heard:  # a change made at once is heard before it is answered
@@ -103,7 +108,7 @@ class SetList:
         else:
             self.changed()
 
-    def _meaning(self, change: Change, changed: Changed) -> Pending:
+    def _pending_for(self, change: Change, changed: Changed) -> Pending:
         """What somebody's change is to the show: a new piece, or an edit of the waiting or playing one."""
         if change.origin == "show" and self.state.queue:  # sent before this actor restarted
             return self.state.queue[0].pending()
@@ -113,8 +118,8 @@ class SetList:
             restored = self.state.piece_of(change.what.version)
             title = restored.title if restored else f"Version {change.what.version}"
         if title and title != (self.state.now and self.state.now.title):
-            return Pending(title=title, bars=GUEST_BARS)
+            return Pending(title=title, bars=OUTSIDE_CHANGE_BARS)
         waiting = max(self.state.pending, default=None)
         if waiting and (not whole or change.base == waiting):
             return self.state.pending.pop(waiting)
-        return Pending(title=None, bars=GUEST_BARS if changed.status == "scheduled" else 0)
+        return Pending(title=None, bars=OUTSIDE_CHANGE_BARS if changed.status == "scheduled" else 0)

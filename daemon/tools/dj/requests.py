@@ -9,18 +9,21 @@ from typing import Annotated, Literal
 import trio
 from pydantic import Field, StringConstraints
 
-from backline.actors.runtime.messages import Json
+from backline.actors.runtime.messages import JobEnded, Json, Message, News
 from backline.actors.show.messages import (
     AnswerRequest,
+    AwaitPersonsStop,
     AwaitRequests,
     CollectRequests,
     DismissRequest,
+    GetProgress,
     Pointed,
     SetWaking,
     SubmitRequest,
     WatchRequests,
 )
 from backline.daemon import paths
+from backline.daemon.mcp.clients import Client
 from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.tools.arguments import Id
 
@@ -35,37 +38,65 @@ Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 @toolset.tool("changes", callers=("page",))
 async def submit_request(call: Call, text: str, pointed: Pointed | None = None) -> Json:
     """Stores a request for the client."""
-    return {"id": await call.ask("show", SubmitRequest(text, pointed))}
+    return {"id": await call.ask("requests", SubmitRequest(text, pointed))}
 
 
 @toolset.tool("changes", idempotent=True, callers=("page",))
 async def dismiss_request(call: Call, id: Id) -> Json:
     """Closes a request with no answer."""
-    await call.ask("show", DismissRequest(id))
+    await call.ask("requests", DismissRequest(id))
     return {"id": id}
+
+
+def has_result_waiting(client: Client) -> bool:
+    """Whether a job has ended since the client's last reply. Its news is put back for the next one."""
+    news = client.take_news()
+    for item in news:
+        client.hear(News(item["kind"], item["text"], item))
+    return any("job" in item and "result" in item for item in news)
+
+
+async def until_something_happens(call: Call, seconds: float) -> None:
+    client = call.client.id
+    async with trio.open_nursery() as waiting:
+
+        def job_ended(ended: JobEnded) -> None:
+            if ended.client == client:
+                waiting.cancel_scope.cancel()
+
+        async def end_on(actor: str, message: Message[None]) -> None:
+            await call.ask(actor, message)
+            waiting.cancel_scope.cancel()
+
+        with call.rig.supervisor.events.listening(JobEnded, job_ended):
+            waiting.start_soon(end_on, "show", AwaitPersonsStop(client, seconds))
+            await end_on("requests", AwaitRequests(client, seconds))
 
 
 @toolset.tool("changes")
 async def wait(call: Call, seconds: Annotated[float, Field(ge=0, le=86_400)]) -> Json:
-    """Lets the music play. Returns early with `requests` from the page, or when `stopped_by_person`. One
-    call waits 45 s at most: call again with `remaining_seconds`."""
-    end = trio.current_time() + seconds
-    await call.ask("show", AwaitRequests(call.client.id, min(seconds, LONGEST_WAIT_SECONDS)))
-    taken = await call.ask("show", CollectRequests(call.client.id, after_wait=True))
-    return taken | {"remaining_seconds": round(max(end - trio.current_time(), 0), 1)}
+    """Lets the music play. Returns early with `requests` from the page, with a job's result in `news`, or
+    when `stopped_by_person`. One call waits 45 s at most: call again with `remaining_seconds`."""
+    client, end = call.client.id, trio.current_time() + seconds
+    if not has_result_waiting(call.client):
+        await until_something_happens(call, min(seconds, LONGEST_WAIT_SECONDS))
+    # Requests are collected last, so that no later failure can lose them.
+    progress = await call.ask("show", GetProgress(client))
+    collected = await call.ask("requests", CollectRequests(client, with_open=False))
+    return collected | progress | {"remaining_seconds": round(max(end - trio.current_time(), 0), 1)}
 
 
 @toolset.tool("changes")
 async def check_requests(call: Call) -> Json:
     """Takes the waiting `requests` from the page: `id`, `text`, and what was `pointed` at. Close each with
     `answering` on a change of the music, or with answer_request."""
-    return await call.ask("show", CollectRequests(call.client.id))
+    return await call.ask("requests", CollectRequests(call.client.id))
 
 
 @toolset.tool("changes", idempotent=True)
 async def answer_request(call: Call, id: Id, message: Sentence) -> Json:
     """Closes a request with a sentence that the page shows under it."""
-    return await call.ask("show", AnswerRequest(id, message))
+    return await call.ask("requests", AnswerRequest(id, message))
 
 
 def listener_command(client: str) -> str:
@@ -79,7 +110,7 @@ def listener_command(client: str) -> str:
 async def set_page_requests(call: Call, state: Literal["on", "off"]) -> Json:
     """`on`: requests from the page wake you between turns, by channel push or by the `listener` command in
     the reply. `off`: they wait for your next call."""
-    await call.ask("show", SetWaking(call.client.id, state == "on"))
+    await call.ask("requests", SetWaking(call.client.id, state == "on"))
     if state == "off":
         return {"state": state}
     note = (
@@ -98,4 +129,4 @@ async def watch_requests(
     seconds: Annotated[float, Field(ge=0, le=3000)] = 0,
 ) -> Json:
     """A line for each request `after` that id, or else for each open one. It takes none of them."""
-    return await call.ask("show", WatchRequests(after, client, seconds))
+    return await call.ask("requests", WatchRequests(after, client, seconds))

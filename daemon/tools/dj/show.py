@@ -17,7 +17,7 @@ from backline.actors.show.messages import (
 )
 from backline.actors.speech.messages import USUAL_RATE, Speak, Warm
 from backline.daemon.mcp.toolset import Call, Toolset
-from backline.daemon.tools.arguments import Id
+from backline.daemon.tools.arguments import Id, Offset
 from backline.daemon.tools.session import start
 from backline.daemon.tools.strudel import ORIGINS
 
@@ -32,9 +32,9 @@ toolset = Toolset(
 @toolset.tool("changes")
 async def start_session(call: Call, title: Title | None = None) -> Json:
     """Starts a radio show: opens the page with its request bar, warms the voice, and begins a fresh set
-    list and queue. Until stop ends it, you are refused sclang code, library writes and paths outside the
-    exports folder. `url` is for the person only."""
-    await call.ask("show", StartShow(call.client.id, title))
+    list and queue. Until the person ends it, you are refused sclang code, library writes, overwriting and
+    paths outside the exports folder. `url` is for the person only."""
+    await call.ask("show", StartShow(call.client.id, title, epoch=call.epoch))
     try:
         voice = await call.ask("speech", Warm())
     except Refusal as refusal:
@@ -54,19 +54,21 @@ async def play_pattern(
     """Plays the show's next piece: Strudel code as for set_code, crossfaded in from the next bar, with its
     title on the page and in the set list. `answering` is a request's id. A queue goes on after `bars` (16
     if pieces are queued already). Refused once the person has stopped the show."""
-    who = call.client.id, ORIGINS[call.client.kind], call.epoch
-    return await call.ask("show", PlayPattern(*who, code, title, fade_bars, bars, answering))
+    who = call.client.id, ORIGINS[call.client.kind]
+    return await call.ask(
+        "show", PlayPattern(*who, code, title, fade_bars, bars, answering, epoch=call.epoch)
+    )
 
 
 @toolset.tool("changes")
 async def queue_pieces(call: Call, pieces: list[ShowPiece], replace: bool = False) -> Json:
     """Checks pieces now, all or none. The daemon plays each for its `bars`, in turn, even with no client,
     and speaks `announce` as it begins. The last one plays on. `replace` drops what was queued before."""
-    return await call.ask("show", QueuePieces(call.client.id, call.epoch, tuple(pieces), replace))
+    return await call.ask("show", QueuePieces(call.client.id, tuple(pieces), replace, epoch=call.epoch))
 
 
 @toolset.tool("reads")
-async def get_set_list(call: Call, offset: Annotated[int, Field(ge=0)] = 0) -> Json:
+async def get_set_list(call: Call, offset: Offset = 0) -> Json:
     """The show's piece `now`, the last 50 `played` (oldest first; `offset` goes back), and those `queued`."""
     return await call.ask("show", GetSetList(offset))
 
@@ -84,4 +86,4 @@ async def dj_speak(
     `rate` is words a minute. `voice` is a system voice, or a Piper one such as en_US-ljspeech-medium. It
     returns as the voice begins or is scheduled or queued; with `wait`, when it has ended."""
     from_bar = 0 if at == "bar" else None
-    return await call.ask("speech", Speak(text, call.epoch, voice, rate, from_bar, wait))
+    return await call.ask("speech", Speak(text, voice, rate, from_bar, wait, epoch=call.epoch))

@@ -1,4 +1,4 @@
-"""The show actor alone: limits, and who gets which request."""
+"""The requests actor beside the show: limits, and who gets which request."""
 
 import json
 import time
@@ -15,9 +15,11 @@ from backline.actors.runtime.store import Store
 from backline.actors.show.actor import Show
 from backline.actors.show.messages import (
     AnswerRequest,
+    AwaitPersonsStop,
     AwaitRequests,
     CollectRequests,
     DismissRequest,
+    GetProgress,
     MentionRequests,
     Pointed,
     SetWaking,
@@ -26,6 +28,7 @@ from backline.actors.show.messages import (
     WatchRequests,
 )
 from backline.actors.show.requests import store as requests
+from backline.actors.show.requests.actor import Requests
 from backline.actors.show.requests.quoting import as_line
 from backline.actors.show.requests.store import PageRequest
 from tests.support.home import until
@@ -37,8 +40,11 @@ class Desk:
         self.supervisor = supervisor
         self.here = {"ann", "bob"}
         others = {name: unused(supervisor, name) for name in ("piece", "transport", "speech")}
-        show = supervisor.add("show", lambda run: Show(run, store, self.here.__contains__, **others))
-        self.ask = show.ask
+        self.show = supervisor.add("show", lambda run: Show(run, store, self.here.copy, **others))
+        self.ask = supervisor.add("requests", lambda run: Requests(run, store, self.here.copy)).ask
+
+    async def start_show(self, client):
+        await self.show.ask(StartShow(client, None, epoch=self.supervisor.stops.epoch))
 
     @property
     def shown(self):
@@ -52,7 +58,7 @@ class Desk:
         self.supervisor.events.publish(ClientLeft(client))
 
     def change_music(self, client, version, answering=None):
-        change = Change(NewCode(""), "client", client, self.supervisor.stops.epoch, answering=answering)
+        change = Change(NewCode(""), "client", client, epoch=self.supervisor.stops.epoch, answering=answering)
         self.supervisor.events.publish(Accepted(change, Changed("playing", version, 120, 0.5, [])))
 
 
@@ -79,7 +85,7 @@ async def test_requests_go_to_the_host_or_the_last_changer_or_the_first_to_ask(t
         await desk.ask(SubmitRequest("two"))
         assert (await desk.take("bob"), await desk.take("ann")) == ([], ["two"])
 
-        await desk.ask(StartShow("bob", None))
+        await desk.start_show("bob")
         await desk.ask(SubmitRequest("three"))
         assert (await desk.take("ann"), await desk.take("bob")) == ([], ["three"])
 
@@ -111,7 +117,7 @@ async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatc
             with pytest.raises(Refusal, match=reason):
                 await desk.ask(AnswerRequest(gone, "Hello?"))
 
-        await desk.supervisor.restart("show")
+        await desk.supervisor.restart("requests")
         assert [(each["state"], each["version"], each["answer"]) for each in desk.shown] == [
             ("waiting", None, None),
             ("dismissed", None, None),
@@ -120,7 +126,7 @@ async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatc
         ]
         later = time.time() + requests.EXPIRY_SECONDS + 1
         monkeypatch.setattr(time, "time", lambda: later)
-        await desk.supervisor.restart("show")
+        await desk.supervisor.restart("requests")
         assert (desk.shown[0]["state"], await desk.take("ann")) == ("expired", [])
 
 
@@ -174,14 +180,14 @@ async def test_news_mentions_a_request_once_and_a_push_takes_none(tmp_path):
 
 async def test_a_wait_that_was_given_up_loses_nothing(tmp_path):
     async with open_desk(tmp_path) as desk:
-        await desk.ask(StartShow("ann", None))
+        await desk.start_show("ann")
         with trio.move_on_after(0.05):
             await desk.ask(AwaitRequests("ann", 100))
         await desk.supervisor.stop(by_person=True)
-        await desk.ask(AwaitRequests("ann", 100), within=10)
+        await desk.show.ask(AwaitPersonsStop("ann", 100), within=10)
         await desk.ask(SubmitRequest("still here"))
-        reply = await desk.ask(CollectRequests("ann", after_wait=True))
-        assert (reply["stopped_by_person"], len(reply["requests"])) == (True, 1)
+        assert (await desk.show.ask(GetProgress("ann")))["stopped_by_person"]
+        assert await desk.take("ann") == ["still here"]
 
 
 @given(st.text(st.sampled_from('<>"\\\n\x1b\x9b\u2028\u202e') | st.characters(codec="utf-8")))

@@ -8,6 +8,7 @@ import trio
 from backline.actors.piece.messages import Accepted, Change, Changed, Edits, NewCode, TookOver
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.store import Store
+from backline.actors.show.limits import ShowLimits
 from backline.actors.show.messages import ShowPiece
 from backline.actors.show.setlist.state import Pending, Queued
 from backline.actors.show.setlist.tracker import SetList
@@ -25,13 +26,13 @@ async def test_an_edit_of_the_waiting_piece_is_that_piece_but_other_code_leaves_
     store = Store(tmp_path / "state.db")
     async with supervising(store) as supervisor, trio.open_nursery() as nursery:
         context = Context(unused(supervisor, "show"), supervisor, nursery, ExitStack())
-        set_list = SetList(context, store, unused(supervisor, "piece"), lambda: None)
+        set_list = SetList(context, store, ShowLimits(store, set), unused(supervisor, "piece"))
         set_list.begin(None, None)
         state = set_list.state
         state.queue = [Queued(id=0, piece=ShowPiece(code="", title="Next", bars=8))]
         state.pending[5] = Pending(title="Next", bars=8, bar=16, queued=0)
 
-        change = Change(what, "hand", "page", supervisor.stops.epoch, base=base)
+        change = Change(what, "hand", "page", epoch=supervisor.stops.epoch, base=base)
         events = [Accepted(change, Changed("playing", 6, 120, 0.5, [], bar=15.5)), TookOver(6)]
         for event in reversed(events) if heard_first else events:
             supervisor.events.publish(event)
