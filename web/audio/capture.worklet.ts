@@ -41,8 +41,8 @@ class Tap extends AudioWorkletProcessor {
     const [first, last] = [Math.max(this.from - now, 0), Math.min(this.until - now, QUANTUM)];
     if (first < last) {
       if (!this.totals.frames) this.from = now + first;
-      if (sound?.[0]) this.take(sound[0], 0, first, last);
-      if (sound?.[1]) this.take(sound[1], 1, first, last);
+      if (sound?.[0]) this.copy(sound[0], 0, first, last);
+      if (sound?.[1]) this.copy(sound[1], 1, first, last);
       if (gains?.[0]) this.noteGains(gains[0], first, last);
       this.totals.frames += last - first;
       if (this.width) this.filled += last - first;
@@ -54,7 +54,7 @@ class Tap extends AudioWorkletProcessor {
     return false;
   }
 
-  private take(samples: Float32Array, channel: number, first: number, last: number): void {
+  private copy(samples: Float32Array, channel: number, first: number, last: number): void {
     const { block, width, totals } = this;
     let { squares, peak } = totals;
     for (let index = first; index < last; index++) {

@@ -1,4 +1,4 @@
-/** The way out: decks → `music` → `mix` → limiter → volume → speakers. */
+/** The way out: buses → `music` → `mix` → limiter → volume → speakers. */
 import limiterSource from "./limiter.worklet.ts?source";
 
 export function addWorklet(context: BaseAudioContext, source: string): Promise<void> {
@@ -53,7 +53,7 @@ export class Master {
   }
 
   /** The output's highest sample since this was last asked. */
-  takePeak(): number {
+  readPeak(): number {
     const peak = this.highest;
     this.highest = 0;
     return peak;

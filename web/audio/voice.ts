@@ -2,7 +2,7 @@
 import { messageOf } from "../common/peer";
 import type { Piece } from "../strudel/piece";
 import { soundName, soundUses } from "../strudel/sounds";
-import type { Deck } from "./deck";
+import type { Bus } from "./bus";
 import { isReady, loadLate } from "./loader";
 
 export type Timing = { at: number; seconds: number; cps: number };
@@ -10,7 +10,7 @@ export type Timing = { at: number; seconds: number; cps: number };
 /** Call inside `piece`. It resolves to what kept the event from sounding, if anything did. */
 export async function sound(
   piece: Piece,
-  deck: Deck,
+  bus: Bus,
   hap: Loose,
   { at, seconds, cps }: Timing,
 ): Promise<string | undefined> {
@@ -26,7 +26,7 @@ export async function sound(
       return loaded && !loaded.plays ? loaded.says : undefined;
     }
     const value = name ? { ...hap.value, s: name, bank: undefined } : { ...hap.value };
-    await deck.play(track, value, at, seconds, cps, hap.whole.begin.valueOf());
+    await bus.play(track, value, at, seconds, cps, hap.whole.begin.valueOf());
     return undefined;
   } catch (error) {
     return messageOf(error);

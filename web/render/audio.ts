@@ -1,7 +1,7 @@
-/** Plays a piece offline, through the same decks, voices and limiter as the stage. */
+/** Plays a piece offline, through the same buses, voices and limiter as the stage. */
 import { getSuperdoughAudioController } from "@strudel/webaudio";
+import { Bus } from "../audio/bus";
 import { LIMITER_DELAY_FRAMES, Tap } from "../audio/capture-tap";
-import { Deck } from "../audio/deck";
 import { load } from "../audio/loader";
 import { type Master, stereoGain } from "../audio/master";
 import { sound } from "../audio/voice";
@@ -27,7 +27,7 @@ function firstFrame({ first_bar, from_bar, cps, rate }: Order): number {
 export const framesToRender = (order: Order) => firstFrame(order) + order.frames + 2 * QUANTUM;
 
 export class Performance {
-  private decks = new Map<string, Deck>();
+  private buses = new Map<string, Bus>();
   private taps: Tap[] = [];
   private loaded = new Set<string>();
   private due: Loose[] = [];
@@ -43,10 +43,10 @@ export class Performance {
     private findings: Findings,
   ) {
     this.nextBar = order.first_bar;
-    // One track may feed a bus that another reads, although each stem has a deck of its own.
+    // One track may feed a bus that another reads, although each stem has a bus of its own.
     const shared = getSuperdoughAudioController();
     shared.constructor.prototype.getBus = shared.getBus.bind(shared);
-    for (const { name, muted } of piece.tracks) if (!muted) this.deckFor(name);
+    for (const { name, muted } of piece.tracks) if (!muted) this.busFor(name);
   }
 
   async render(offline: Offline): Promise<void> {
@@ -71,14 +71,14 @@ export class Performance {
     return firstFrame(this.order) / rate + (bar.valueOf() - from_bar) / cps;
   }
 
-  private deckFor(track: string): Deck {
+  private busFor(track: string): Bus {
     const part = this.order.format === "stems" ? track : MIX;
-    const deck = this.decks.get(part) ?? this.openDeck(part);
-    this.decks.set(part, deck);
-    return deck;
+    const bus = this.buses.get(part) ?? this.openBus(part);
+    this.buses.set(part, bus);
+    return bus;
   }
 
-  private openDeck(part: string): Deck {
+  private openBus(part: string): Bus {
     const { context, limiter } = this.master;
     const isStem = this.order.format === "stems";
     const from = firstFrame(this.order) + (isStem ? 0 : LIMITER_DELAY_FRAMES);
@@ -93,7 +93,7 @@ export class Performance {
     if (isStem) music.connect(tap.node);
     else for (const each of [0, 1]) limiter.connect(tap.node, each, each);
     const unmetered = new GainNode(context);
-    return new Deck(Object.create(this.master, { music: { value: music }, tap: { value: () => unmetered } }));
+    return new Bus(Object.create(this.master, { music: { value: music }, tap: { value: () => unmetered } }));
   }
 
   private async scheduleUntil(time: number): Promise<void> {
@@ -136,16 +136,16 @@ export class Performance {
   private async play(hap: Loose): Promise<void> {
     const { cps, rate } = this.order;
     const [track, at] = [trackOf(hap), this.timeAt(hap.whole.begin)];
-    const deck = this.deckFor(track);
+    const bus = this.busFor(track);
     const { duckorbit, duckonset, duckattack, duckdepth } = hap.value ?? {};
     if (duckorbit !== undefined) {
       this.stops.push((Math.ceil(((at - DUCK_SECONDS) * rate) / QUANTUM) + 1) * QUANTUM);
-      for (const other of this.decks.values()) {
+      for (const other of this.buses.values()) {
         const rest = { s: "~", duckorbit, duckonset, duckattack, duckdepth };
-        if (other !== deck) other.play(track, rest, at, 0, cps, 0);
+        if (other !== bus) other.play(track, rest, at, 0, cps, 0);
       }
     }
     const timing = { at, seconds: this.timeAt(hap.endClipped) - at, cps };
-    this.findings.problem(track, await this.piece.inside(() => sound(this.piece, deck, hap, timing)));
+    this.findings.problem(track, await this.piece.inside(() => sound(this.piece, bus, hap, timing)));
   }
 }

@@ -1,6 +1,6 @@
 /** The voice: one announcement at a time, over music that ducks for it. */
 import type { Handlers } from "../common/peer";
-import type { Stage } from "./stage";
+import type { StageParts } from "./parts";
 
 const DUCKED = 10 ** (-12 / 20);
 /** Engines differ in level. At this peak the voice and the ducked music together stay under full scale. */
@@ -21,11 +21,11 @@ class Announcement {
   private watch = setInterval(() => this.step(), WATCH_MILLISECONDS);
 
   constructor(
-    private stage: Stage,
+    private parts: StageParts,
     private sound: AudioBuffer,
     private order: Order,
   ) {
-    const { context, master, player } = stage;
+    const { context, master, player } = parts;
     const peak = sound.getChannelData(0).reduce((most, sample) => Math.max(most, Math.abs(sample)), 0.1);
     this.level = new GainNode(context, { gain: VOICE_PEAK / peak });
     this.level.connect(master.mix);
@@ -36,18 +36,18 @@ class Announcement {
   }
 
   private get soonest(): number {
-    return this.stage.context.currentTime + SECONDS.duck;
+    return this.parts.context.currentTime + SECONDS.duck;
   }
 
   /** Until it is handed to the audio clock, it follows its bar through changes of tempo. */
   get due(): number {
-    const line = this.bar === undefined ? undefined : this.stage.player.tempo?.timeAt(this.bar);
+    const line = this.bar === undefined ? undefined : this.parts.player.tempo?.timeAt(this.bar);
     return this.startsAt ?? line ?? this.soonest;
   }
 
   cut(): void {
     if (this.over) return;
-    const { context, master } = this.stage;
+    const { context, master } = this.parts;
     this.level.gain.setTargetAtTime(0, context.currentTime, SECONDS.cut);
     master.music.gain.cancelScheduledValues(context.currentTime);
     master.music.gain.setTargetAtTime(1, context.currentTime, SECONDS.cut);
@@ -55,8 +55,8 @@ class Announcement {
   }
 
   private step(): void {
-    const now = this.stage.context.currentTime;
-    if (this.stage.player.epoch > this.order.epoch) this.cut();
+    const now = this.parts.context.currentTime;
+    if (this.parts.player.epoch > this.order.epoch) this.cut();
     else if (this.startsAt === undefined) {
       if (this.due < this.soonest + SECONDS.lookAhead) this.schedule(Math.max(this.due, now));
     } else if (now >= this.startsAt) {
@@ -66,7 +66,7 @@ class Announcement {
   }
 
   private schedule(at: number): void {
-    const { context, master } = this.stage;
+    const { context, master } = this.parts;
     const source = new AudioBufferSourceNode(context, { buffer: this.sound });
     source.connect(this.level);
     source.onended = () => this.level.disconnect();
@@ -89,15 +89,15 @@ class Announcement {
   }
 }
 
-export function announcer(stage: Stage): Handlers {
+export function announcer(parts: StageParts): Handlers {
   let current: Announcement | undefined;
   return {
     async announce(order: Order) {
-      const { context } = stage;
+      const { context } = parts;
       if (context.state !== "running") throw new Error("The browser holds sound back.");
       const sound = await context.decodeAudioData(order.payload);
       current?.cut(); // only a daemon that has restarted sends one before the last has ended
-      current = new Announcement(stage, sound, order);
+      current = new Announcement(parts, sound, order);
       return { bar: current.bar ?? null, in_seconds: current.due - context.currentTime };
     },
     async announcing({ until }: { until: "start" | "end" }) {

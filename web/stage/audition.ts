@@ -1,12 +1,12 @@
 /** Lets a fader be heard while it moves. The version that its release makes has the level in its text. */
 import type { Handlers } from "../common/peer";
 import type { Piece } from "../strudel/piece";
-import type { Stage } from "./stage";
+import type { StageParts } from "./parts";
 
 /** `gain` is for a track whose text has it at zero, which no ratio would raise. */
 type Trim = { track: string; ratio?: number; gain?: number };
 
-export function audition({ player }: Stage): Handlers {
+export function audition({ player }: StageParts): Handlers {
   const trimsOf = new WeakMap<Piece, Map<string, Trim>>();
 
   function trimmable(piece: Piece): Map<string, Trim> {

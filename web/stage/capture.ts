@@ -2,7 +2,7 @@
 
 import { installTap, LIMITER_DELAY_FRAMES, Tap, type Totals } from "../audio/capture-tap";
 import type { Handlers } from "../common/peer";
-import type { Stage } from "./stage";
+import type { StageParts } from "./parts";
 
 /** A time of the daemon's. If it is a bar, the page knows better when that comes. */
 type Moment = { at: number; bar: number | null };
@@ -11,7 +11,7 @@ type Start = { id: string; moment: Moment | null; tracks: boolean };
 /** Well inside the look-ahead, so a track's meter is there before its first note. */
 const TRACK_WATCH_MILLISECONDS = 40;
 
-function frameOf({ context, player, clocks }: Stage, moment: Moment | null): number {
+function frameOf({ context, player, clocks }: StageParts, moment: Moment | null): number {
   let time = context.currentTime;
   if (moment) time = (moment.bar !== null && player.tempo?.timeAt(moment.bar)) || moment.at - clocks.offset;
   return Math.round(time * context.sampleRate);
@@ -29,14 +29,14 @@ class Capture {
   private ended?: Promise<object>;
 
   constructor(
-    private stage: Stage,
+    private parts: StageParts,
     { id, moment, tracks }: Start,
   ) {
-    const { context, master, clocks } = stage;
-    this.from = frameOf(stage, moment);
+    const { context, master, clocks } = parts;
+    this.from = frameOf(parts, moment);
     this.output = new Tap(context, { from: this.from + LIMITER_DELAY_FRAMES, bits: 24 }, (block) => {
       const [frame, rate] = [block.frame - LIMITER_DELAY_FRAMES, context.sampleRate];
-      stage.notify("captured", { ...block, id, frame, rate, at: frame / rate + clocks.offset });
+      parts.notify("captured", { ...block, id, frame, rate, at: frame / rate + clocks.offset });
     });
     master.limiter.connect(this.output.node, 0, 0);
     master.limiter.connect(this.output.node, 1, 1);
@@ -47,7 +47,7 @@ class Capture {
 
   /** A second call moves the end, as when a listener gives up. */
   end(moment: Moment | null): Promise<object> {
-    this.until = frameOf(this.stage, moment);
+    this.until = frameOf(this.parts, moment);
     this.output.endAt(this.until + LIMITER_DELAY_FRAMES);
     for (const meter of this.meters.values()) meter.endAt(this.until);
     this.ended ??= this.finish();
@@ -59,14 +59,14 @@ class Capture {
     clearInterval(this.watch);
     const tracks: (Totals & { name: string })[] = [];
     for (const [name, meter] of this.meters) tracks.push({ name, ...(await meter.totals) });
-    this.stage.master.limiter.disconnect(this.output.node);
+    this.parts.master.limiter.disconnect(this.output.node);
     for (const [tap, meter] of this.metered) tap.disconnect(meter.node);
     const heard = [...this.heard].map(([version, code]) => ({ version, code }));
     return { until: this.until, output, tracks, heard };
   }
 
   private watchTracks(): void {
-    const { context, master, player } = this.stage;
+    const { context, master, player } = this.parts;
     const { from, until } = this;
     for (const track of Object.keys(master.levels())) {
       const meter = this.meters.get(track) ?? new Tap(context, { from, until });
@@ -78,22 +78,22 @@ class Capture {
     const now = context.currentTime * context.sampleRate;
     const settled = now > from + (0.1 + (context.outputLatency || 0)) * context.sampleRate;
     if (player.heard && settled && now < (until ?? Number.POSITIVE_INFINITY))
-      this.heard.set(player.heard.take.version, player.heard.piece.compiled.code);
+      this.heard.set(player.heard.change.version, player.heard.piece.compiled.code);
   }
 }
 
-export function capture(stage: Stage): Handlers {
+export function capture(parts: StageParts): Handlers {
   const captures = new Map<string, Capture>();
-  const installed = installTap(stage.context);
+  const installed = installTap(parts.context);
   return {
     /** Asking again does no harm, which is how the daemon finds out whether this frame is a new one. */
     async "capture.start"(start: Start) {
-      if (stage.context.state !== "running")
+      if (parts.context.state !== "running")
         throw new Error("The browser holds the page's audio back until the person clicks in it.");
       await installed;
       if (captures.has(start.id)) return;
-      await stage.clocks.measureDaemon(1);
-      captures.set(start.id, new Capture(stage, start));
+      await parts.clocks.measureDaemon(1);
+      captures.set(start.id, new Capture(parts, start));
     },
     async "capture.end"({ id, moment }: { id: string; moment: Moment | null }) {
       const ending = captures.get(id);

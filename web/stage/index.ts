@@ -14,9 +14,9 @@ import { announcer } from "./announcer";
 import { audition } from "./audition";
 import { capture } from "./capture";
 import { Clocks } from "./clocks";
+import type { StageParts } from "./parts";
 import { Player } from "./player";
 import { spectrum } from "./spectrum";
-import type { Stage } from "./stage";
 import { Tempo } from "./tempo";
 import { Visuals } from "./visuals";
 
@@ -55,8 +55,8 @@ async function main(): Promise<void> {
     page.notify("anchor", {
       segments,
       epoch: player.epoch,
-      take: player.take,
-      peak: master.takePeak(),
+      take: player.barCountId,
+      peak: master.readPeak(),
       late: player.lateEvents,
     });
   };
@@ -93,14 +93,20 @@ async function main(): Promise<void> {
     reportPlayback();
   }
 
-  const stage: Stage = { context, master, player, clocks, notify: (...notice) => page.notify(...notice) };
+  const parts: StageParts = {
+    context,
+    master,
+    player,
+    clocks,
+    notify: (...notice) => page.notify(...notice),
+  };
   let staged: Piece | undefined;
   let stagings = 0;
   const page: Peer = Peer.over(await arriving, {
-    ...announcer(stage),
-    ...audition(stage),
-    ...capture(stage),
-    ...spectrum(stage),
+    ...announcer(parts),
+    ...audition(parts),
+    ...capture(parts),
+    ...spectrum(parts),
     load,
     unlock,
     async stage({
@@ -126,11 +132,11 @@ async function main(): Promise<void> {
         return { failure: explain(error, compiled) };
       }
     },
-    take(take: Take) {
+    take(change: Take) {
       const piece = staged;
       staged = undefined;
       if (!piece) throw new Error("The page was reloaded during the change. Try again.");
-      return player.play(piece, take);
+      return player.play(piece, change);
     },
     stop: ({ epoch }) => player.stop(epoch),
     renumber: ({ version }) => player.renumber(version),

@@ -3,15 +3,15 @@
  * at or after it, each for an exact span of bars, so no event is lost or doubled.
  */
 import { Fraction, reset_state } from "@strudel/core";
-import { Deck } from "../audio/deck";
+import { Bus } from "../audio/bus";
 import type { Master } from "../audio/master";
 import type { Cue, Fault, Note, Playback, Problem, Take, Taken } from "../common/protocol";
 import { explain } from "../strudel/compile";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { DEFAULT_CPS, type Piece } from "../strudel/piece";
 import type { Clocks } from "./clocks";
+import { type Batch, Slot } from "./slot";
 import { Tempo } from "./tempo";
-import { type Batch, Turn } from "./turn";
 
 /** One tick more than the 200 ms that the main thread may stall without losing an event. */
 const LOOKAHEAD_SECONDS = 0.225;
@@ -22,7 +22,7 @@ const [SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS] = [0.05, 0.4];
 const STEPS_A_BAR = 4096;
 /** When its device has gone, a context can say that it runs while its clock stands still. */
 const MOST_STUCK_TICKS = 80;
-const MOST_RINGING_DECKS = 16;
+const MOST_RINGING_BUSES = 16;
 /** A follower bends its tempo by at most this share, and closes a gap in about a second. */
 const MOST_BEND = 0.1;
 
@@ -40,13 +40,13 @@ export class Player {
   tempo?: Tempo;
   epoch = 0;
   /** Names this run of the bar count. */
-  take = 0;
+  barCountId = 0;
   lateEvents = 0;
-  /** The turn that is heard now. */
-  heard?: Turn;
-  private turns: Turn[] = [];
-  private lastGood: Turn[] = [];
-  private ringing: Deck[] = [];
+  /** The slot that is heard now. */
+  heard?: Slot;
+  private slots: Slot[] = [];
+  private lastGood: Slot[] = [];
+  private ringing: Bus[] = [];
   /** The tempo as it would be if the waiting change were dropped. */
   private settledTempo?: Tempo;
   private leader?: Tempo;
@@ -73,36 +73,36 @@ export class Player {
   }
 
   get playback(): Playback {
-    const next = this.turns.at(-1);
+    const next = this.slots.at(-1);
     return {
       audio: this.audioRuns ? "running" : "locked",
-      version: this.heard?.take.version ?? null,
-      waiting: next && next !== this.heard ? { version: next.take.version, bar: next.from } : null,
+      version: this.heard?.change.version ?? null,
+      waiting: next && next !== this.heard ? { version: next.change.version, bar: next.from } : null,
       epoch: this.epoch,
     };
   }
 
-  play(piece: Piece, take: Take): Taken {
-    if (take.epoch < this.epoch) throw new Error("A stop came first, so the change was dropped.");
-    this.epoch = take.epoch;
-    const turn = this.enqueue(piece, take);
-    const atOnce = !(take.every_bars || take.from_bar);
-    if (this.tempo && atOnce) this.begin(turn, this.tempo);
-    if (this.tempo ? atOnce : !(take.join || this.leader)) this.heard = turn;
+  play(piece: Piece, change: Take): Taken {
+    if (change.epoch < this.epoch) throw new Error("A stop came first, so the change was dropped.");
+    this.epoch = change.epoch;
+    const slot = this.enqueue(piece, change);
+    const atOnce = !(change.every_bars || change.from_bar);
+    if (this.tempo && atOnce) this.begin(slot, this.tempo);
+    if (this.tempo ? atOnce : !(change.join || this.leader)) this.heard = slot;
     this.tick();
     this.reports.changed();
-    const seconds = this.tempo ? Math.max(this.tempo.timeAt(turn.from) - this.now, 0) : 0;
-    return { bar: turn.from, seconds, playback: this.playback };
+    const seconds = this.tempo ? Math.max(this.tempo.timeAt(slot.from) - this.now, 0) : 0;
+    return { bar: slot.from, seconds, playback: this.playback };
   }
 
   stop(epoch: number): void {
     this.epoch = Math.max(this.epoch, epoch);
-    for (const { deck, piece } of [...this.turns, ...this.lastGood]) {
-      deck.cut();
+    for (const { bus, piece } of [...this.slots, ...this.lastGood]) {
+      bus.cut();
       piece.retire();
     }
-    for (const deck of this.ringing) deck.cut();
-    [this.turns, this.lastGood, this.ringing] = [[], [], []];
+    for (const bus of this.ringing) bus.cut();
+    [this.slots, this.lastGood, this.ringing] = [[], [], []];
     this.tempo = this.settledTempo = this.heard = undefined;
     this.master.keepTaps([]);
     reset_state();
@@ -111,7 +111,7 @@ export class Player {
 
   /** Gives the daemon's number to an edit that was played while it was away. */
   renumber(version: number): void {
-    for (const { take } of this.turns) take.version ||= version;
+    for (const { change } of this.slots) change.version ||= version;
     this.reports.changed();
   }
 
@@ -119,7 +119,7 @@ export class Player {
   follow(leader: Tempo | undefined): void {
     const wasLed = this.leader;
     this.leader = leader;
-    const last = this.turns.at(-1);
+    const last = this.slots.at(-1);
     if (!this.tempo || !last || !(leader || wasLed)) return;
     let cps = last.piece.cps ?? DEFAULT_CPS;
     if (leader) {
@@ -131,19 +131,19 @@ export class Player {
       );
       cps = leader.cpsAt(at) * (1 + bend);
     }
-    this.tempo = this.settledTempo = this.tempo.changed(this.frontier, cps, 0, last.take.beats_per_bar);
+    this.tempo = this.settledTempo = this.tempo.changed(this.frontier, cps, 0, last.change.beats_per_bar);
     this.reports.changed();
   }
 
   /** `extraSeconds` schedules further ahead than usual, before work that will hold the thread. */
   tick(extraSeconds = 0): void {
     this.stuck = { at: this.now, ticks: this.now === this.stuck.at ? this.stuck.ticks + 1 : 0 };
-    this.ringing = this.ringing.filter((deck, index) => {
-      const keep = index >= this.ringing.length - MOST_RINGING_DECKS && !deck.hasRungOut();
-      if (!keep) deck.cut();
+    this.ringing = this.ringing.filter((bus, index) => {
+      const keep = index >= this.ringing.length - MOST_RINGING_BUSES && !bus.hasRungOut();
+      if (!keep) bus.cut();
       return keep;
     });
-    if (!this.turns.length || !this.audioRuns) return;
+    if (!this.slots.length || !this.audioRuns) return;
     if (!this.tempo) this.start();
     if (this.tempo && this.tempo.timeAt(this.frontier) < this.now + LOOKAHEAD_SECONDS + extraSeconds) {
       const began = performance.now();
@@ -157,19 +157,19 @@ export class Player {
     this.moveOn();
   }
 
-  private enqueue(piece: Piece, take: Take): Turn {
+  private enqueue(piece: Piece, change: Take): Slot {
     // The latest waiting change wins.
-    for (const dropped of this.turns.filter((turn) => !turn.begun)) {
-      dropped.deck.cut();
+    for (const dropped of this.slots.filter((slot) => !slot.begun)) {
+      dropped.bus.cut();
       dropped.piece.retire();
     }
-    this.turns = this.turns.filter((turn) => turn.begun);
+    this.slots = this.slots.filter((slot) => slot.begun);
     if (!this.heard?.begun) this.heard = undefined;
-    const from = this.tempo ? this.lineFor(take) : 0;
-    const turn = new Turn(piece, take, new Deck(this.master), from, this.reports.fault);
-    this.turns.push(turn);
-    this.tempo = this.settledTempo && this.tempoWith(this.settledTempo, turn);
-    return turn;
+    const from = this.tempo ? this.lineFor(change) : 0;
+    const slot = new Slot(piece, change, new Bus(this.master), from, this.reports.fault);
+    this.slots.push(slot);
+    this.tempo = this.settledTempo && this.tempoWith(this.settledTempo, slot);
+    return slot;
   }
 
   private lineFor({ every_bars, from_bar }: Take): number {
@@ -177,33 +177,33 @@ export class Player {
     return every_bars ? Math.ceil(earliest / every_bars) * every_bars : earliest;
   }
 
-  private tempoWith(tempo: Tempo, { piece, take, from }: Turn): Tempo {
+  private tempoWith(tempo: Tempo, { piece, change, from }: Slot): Tempo {
     const cps = piece.cps ?? DEFAULT_CPS;
     // An edit during a ramp to this very tempo leaves the ramp alone.
-    const same = Math.abs(tempo.last.cps - cps) < 1e-9 && tempo.last.beats_per_bar === take.beats_per_bar;
-    return same || this.leader ? tempo : tempo.changed(from, cps, take.glide_bars, take.beats_per_bar);
+    const same = Math.abs(tempo.last.cps - cps) < 1e-9 && tempo.last.beats_per_bar === change.beats_per_bar;
+    return same || this.leader ? tempo : tempo.changed(from, cps, change.glide_bars, change.beats_per_bar);
   }
 
   private start(): void {
-    const [turn] = this.turns as [Turn];
-    const { join, beats_per_bar } = turn.take;
-    const cps = turn.piece.cps ?? DEFAULT_CPS;
+    const [slot] = this.slots as [Slot];
+    const { join, beats_per_bar } = slot.change;
+    const cps = slot.piece.cps ?? DEFAULT_CPS;
     // The first query is the slowest, and shows how much time the first events will need.
     const began = performance.now();
-    this.query(turn, 0, stepUp(cps * LOOKAHEAD_SECONDS), cps, false);
-    if (this.turns[0] !== turn) return;
+    this.query(slot, 0, stepUp(cps * LOOKAHEAD_SECONDS), cps, false);
+    if (this.slots[0] !== slot) return;
     const soonest = this.now + FIRST_EVENT_SECONDS + (performance.now() - began) / 500;
     let tempo = Tempo.steady(soonest, 0, cps, beats_per_bar);
     if (join) {
       tempo = Tempo.of(join.segments).shifted(-this.clocks.offset);
-      turn.from = Math.max(Math.ceil(tempo.barAt(soonest)), 0);
+      slot.from = Math.max(Math.ceil(tempo.barAt(soonest)), 0);
     } else if (this.leader) {
       const line = this.leader.timeAt(Math.ceil(this.leader.barAt(soonest)));
       tempo = Tempo.steady(line, 0, this.leader.cpsAt(line), beats_per_bar);
     }
-    this.take = join?.take ?? Date.now();
-    this.frontier = turn.from;
-    this.tempo = this.settledTempo = this.tempoWith(tempo, turn);
+    this.barCountId = join?.take ?? Date.now();
+    this.frontier = slot.from;
+    this.tempo = this.settledTempo = this.tempoWith(tempo, slot);
     this.reports.changed();
   }
 
@@ -212,14 +212,14 @@ export class Player {
     // After a long stall or a sleep, what is overdue is dropped unseen.
     const begin = Math.max(this.frontier, stepUp(this.tempo.barAt(this.now - 2)));
     const end = stepUp(this.tempo.barAt(time));
-    const next = this.turns.find((turn) => !turn.begun && turn.from < end);
+    const next = this.slots.find((slot) => !slot.begun && slot.from < end);
     if (next) this.begin(next, this.tempo);
     const batch: Batch = { cues: [], notes: [] };
     this.frontier = begin;
-    // A fallback adds a turn while this loop runs, and it plays the rest of the slice.
-    for (const turn of this.turns) {
-      const [from, until] = [Math.max(begin, turn.from), Math.min(end, turn.until)];
-      if (turn.begun && from < until) this.schedule(turn, from, until, batch);
+    // A fallback adds a slot while this loop runs, and it plays the rest of the slice.
+    for (const slot of this.slots) {
+      const [from, until] = [Math.max(begin, slot.from), Math.min(end, slot.until)];
+      if (slot.begun && from < until) this.schedule(slot, from, until, batch);
     }
     this.frontier = end;
     if (!this.tempo) return;
@@ -227,60 +227,60 @@ export class Player {
     if (batch.notes.length) this.reports.notes(batch.notes);
   }
 
-  /** The turn reaches the frontier, so from here on it is certain. */
-  private begin(turn: Turn, tempo: Tempo): void {
-    const { from, take, deck } = turn;
+  /** The slot reaches the frontier, so from here on it is certain. */
+  private begin(slot: Slot, tempo: Tempo): void {
+    const { from, change, bus } = slot;
     const at = Math.max(tempo.timeAt(from), this.now);
-    const fadeSeconds = tempo.timeAt(from + take.fade_bars) - tempo.timeAt(from);
-    const previous = this.turns.find((other) => other.begun && other.until === Number.POSITIVE_INFINITY);
+    const fadeSeconds = tempo.timeAt(from + change.fade_bars) - tempo.timeAt(from);
+    const previous = this.slots.find((other) => other.begun && other.until === Number.POSITIVE_INFINITY);
     if (previous) {
-      previous.until = stepUp(from + take.fade_bars);
+      previous.until = stepUp(from + change.fade_bars);
       previous.cuesUntil = from;
-      if (take.fade_bars) previous.deck.fadeOut(at, fadeSeconds);
+      if (change.fade_bars) previous.bus.fadeOut(at, fadeSeconds);
       this.lastGood = [...this.lastGood.slice(-2), previous];
     }
-    if (take.fade_bars) deck.fadeIn(at, fadeSeconds);
-    turn.begun = true;
+    if (change.fade_bars) bus.fadeIn(at, fadeSeconds);
+    slot.begun = true;
     this.settledTempo = tempo;
   }
 
-  private query(turn: Turn, from: number, until: number, cps: number, live: boolean): Loose[] {
+  private query(slot: Slot, from: number, until: number, cps: number, live: boolean): Loose[] {
     try {
-      const haps = turn.piece.query(exact(from), exact(until), cps, live);
+      const haps = slot.piece.query(exact(from), exact(until), cps, live);
       if (haps.length > MOST_EVENTS_A_CYCLE * Math.ceil(until - from)) throw new Error(TOO_DENSE);
       return haps;
     } catch (error) {
-      this.fallBack(turn, from, explain(error, turn.piece.compiled));
+      this.fallBack(slot, from, explain(error, slot.piece.compiled));
       return [];
     }
   }
 
-  private schedule(turn: Turn, from: number, until: number, batch: Batch): void {
+  private schedule(slot: Slot, from: number, until: number, batch: Batch): void {
     const { tempo } = this;
     if (!tempo) return;
-    const haps = this.query(turn, from, until, tempo.cpsAt(tempo.timeAt(from)), true);
+    const haps = this.query(slot, from, until, tempo.cpsAt(tempo.timeAt(from)), true);
     const due = haps.filter((hap) => tempo.timeAt(hap.whole.begin.valueOf()) >= this.now);
     this.lateEvents += haps.length - due.length;
-    turn.send(due, tempo, this.clocks.offset, batch);
+    slot.send(due, tempo, this.clocks.offset, batch);
   }
 
-  private fallBack(broken: Turn, bar: number, problem: Problem): void {
+  private fallBack(broken: Slot, bar: number, problem: Problem): void {
     const wasFadingOut = broken.until !== Number.POSITIVE_INFINITY;
     broken.until = bar;
-    this.lastGood = this.lastGood.filter((turn) => turn.piece !== broken.piece);
+    this.lastGood = this.lastGood.filter((slot) => slot.piece !== broken.piece);
     if (wasFadingOut) return;
     const good = this.lastGood.pop();
-    const waiting = this.turns.find((turn) => !turn.begun && turn !== broken);
-    this.reports.fault({ version: broken.take.version, problem, fatal: true });
+    const waiting = this.slots.find((slot) => !slot.begun && slot !== broken);
+    this.reports.fault({ version: broken.change.version, problem, fatal: true });
     if (good && this.settledTempo) {
       good.until = Math.min(good.until, bar);
-      const take = { ...good.take, glide_bars: 0, fade_bars: 0 };
-      const turn = new Turn(good.piece, take, new Deck(this.master), bar, this.reports.fault);
-      turn.begun = true;
-      this.turns.splice(this.turns.indexOf(broken) + 1, 0, turn);
-      this.settledTempo = this.tempoWith(this.settledTempo, turn);
+      const change = { ...good.change, glide_bars: 0, fade_bars: 0 };
+      const slot = new Slot(good.piece, change, new Bus(this.master), bar, this.reports.fault);
+      slot.begun = true;
+      this.slots.splice(this.slots.indexOf(broken) + 1, 0, slot);
+      this.settledTempo = this.tempoWith(this.settledTempo, slot);
       this.tempo = waiting ? this.tempoWith(this.settledTempo, waiting) : this.settledTempo;
-      this.heard = turn;
+      this.heard = slot;
       this.reports.changed();
     } else if (!waiting) this.stop(this.epoch);
   }
@@ -289,19 +289,19 @@ export class Player {
   private moveOn(): void {
     const { bar, heard } = this;
     if (bar === undefined) return;
-    const reached = this.turns.findLast((turn) => turn === heard || (turn.begun && turn.from <= bar));
+    const reached = this.slots.findLast((slot) => slot === heard || (slot.begun && slot.from <= bar));
     if (reached && reached !== heard) {
       this.heard = reached;
       this.reports.changed();
     }
-    const over = this.turns.filter((turn) => turn.until <= this.frontier && turn !== this.heard);
-    this.turns = this.turns.filter((turn) => !over.includes(turn));
-    for (const { deck, piece } of over) {
-      this.ringing.push(deck);
-      if (!this.turns.some((turn) => turn.piece === piece)) piece.retire();
+    const over = this.slots.filter((slot) => slot.until <= this.frontier && slot !== this.heard);
+    this.slots = this.slots.filter((slot) => !over.includes(slot));
+    for (const { bus, piece } of over) {
+      this.ringing.push(bus);
+      if (!this.slots.some((slot) => slot.piece === piece)) piece.retire();
       this.master.keepTaps([
         "all",
-        ...this.turns.flatMap((turn) => turn.piece.tracks.map(({ name }) => name)),
+        ...this.slots.flatMap((slot) => slot.piece.tracks.map(({ name }) => name)),
       ]);
     }
     this.tempo = this.tempo?.since(this.now - 1);

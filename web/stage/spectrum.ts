@@ -1,14 +1,14 @@
 /** The spectrum of the mix, for the Show view. The analyser is connected only while it is being asked. */
 import type { Handlers } from "../common/peer";
-import type { Stage } from "./stage";
+import type { StageParts } from "./parts";
 
 const [LOWEST_HZ, HIGHEST_HZ] = [40, 16_000];
 const UNASKED_MILLISECONDS = 1000;
 /** Music has less energy the higher it goes. Tilted by this much, a full mix looks about level. */
 const TILT_DB_AN_OCTAVE = 3;
 
-export function spectrum(stage: Stage): Handlers {
-  const { context, master } = stage;
+export function spectrum(parts: StageParts): Handlers {
+  const { context, master } = parts;
   const analyser = new AnalyserNode(context, { fftSize: 4096, smoothingTimeConstant: 0.5 });
   const bins = new Float32Array(analyser.frequencyBinCount);
   let parting: number | undefined;

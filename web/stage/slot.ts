@@ -1,6 +1,6 @@
-/** One version's span of bars, and the sending of its events to the deck or out of the page. */
+/** One version's span of bars, and the sending of its events to the bus or out of the page. */
 
-import type { Deck } from "../audio/deck";
+import type { Bus } from "../audio/bus";
 import { sound } from "../audio/voice";
 import type { Cue, Fault, Note, Take } from "../common/protocol";
 import { explain } from "../strudel/compile";
@@ -13,7 +13,7 @@ const MOST_FAULTS_TOLD = 10;
 
 export type Batch = { cues: Cue[]; notes: Note[] };
 
-export class Turn {
+export class Slot {
   until = Number.POSITIVE_INFINITY;
   /** Outside instruments cannot crossfade, so they change over at the line. */
   cuesUntil = Number.POSITIVE_INFINITY;
@@ -22,8 +22,8 @@ export class Turn {
 
   constructor(
     readonly piece: Piece,
-    readonly take: Take,
-    readonly deck: Deck,
+    readonly change: Take,
+    readonly bus: Bus,
     public from: number,
     private onFault: (fault: Fault) => void,
   ) {}
@@ -36,7 +36,7 @@ export class Turn {
         const at = tempo.timeAt(begin);
         const timing = { at, seconds: tempo.timeAt(end) - at, cps: tempo.cpsAt(at) };
         const { track, routes } = hap.context;
-        if (!routes) sound(this.piece, this.deck, hap, timing).then((trouble) => this.tell(trouble, track));
+        if (!routes) sound(this.piece, this.bus, hap, timing).then((trouble) => this.tell(trouble, track));
         else if (begin < this.cuesUntil) {
           try {
             cues.push(...cuesOf(hap, timing.cps, timing.seconds).map((cue) => ({ ...cue, at: at + offset })));
@@ -45,7 +45,7 @@ export class Turn {
           }
         }
         if (notes.length < MOST_NOTES_LIT)
-          notes.push({ version: this.take.version, begin, end, places: placesOf(hap) });
+          notes.push({ version: this.change.version, begin, end, places: placesOf(hap) });
       }
     });
   }
@@ -54,6 +54,6 @@ export class Turn {
   private tell(message: string | undefined, track?: string): void {
     if (!message || this.told.has(message) || this.told.size >= MOST_FAULTS_TOLD) return;
     this.told.add(message);
-    this.onFault({ version: this.take.version, problem: { message, track }, fatal: false });
+    this.onFault({ version: this.change.version, problem: { message, track }, fatal: false });
   }
 }

@@ -2,7 +2,7 @@
  * One version's own orbits and way to the master.
  *
  * Reverbs, delays and filters keep their settings between events, so sharing them would let one version
- * colour the next. A deck also lets a version fade as a whole, and lets `stop` cut tails and queued notes.
+ * colour the next. A bus also lets a version fade as a whole, and lets `stop` cut tails and queued notes.
  */
 import { getSuperdoughAudioController, setSuperdoughAudioController, superdough } from "@strudel/webaudio";
 import { type Master, peakOf } from "./master";
@@ -15,7 +15,7 @@ const RISE = Float32Array.from({ length: 65 }, (_, step) => Math.sin((step / 64)
 
 let Controller: Loose;
 
-export class Deck {
+export class Bus {
   private controller: Loose;
   // One gain each, since a version can be faded out, or cut, while it still fades in.
   private fadingIn: GainNode;
@@ -55,7 +55,7 @@ export class Deck {
     this.track = track;
     this.soundsUntil = Math.max(this.soundsUntil, at + seconds);
     setSuperdoughAudioController(this.controller);
-    // Strudel refuses to duck an orbit that has not sounded yet, which on a new deck is every orbit.
+    // Strudel refuses to duck an orbit that has not sounded yet, which on a new bus is every orbit.
     for (const orbit of [value.duckorbit ?? []].flat()) this.controller.getOrbit(orbit, [0, 1]);
     return superdough(value, at, seconds, cps, bar);
   }
