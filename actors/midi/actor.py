@@ -15,14 +15,16 @@ from backline.actors.runtime.ref import Ref, Status
 from backline.actors.runtime.store import Store
 from backline.actors.transport.messages import Clock
 
-from . import saving
-from .child.wire import Out
-from .cues import events_of, target_of
-from .describe import search
-from .discovery import Discovery
-from .fields import unknown
-from .instruments import Entry, Instruments
-from .listening import Inputs
+from .child.wire import MidiEvent
+from .definitions import saving
+from .definitions.fields import unknown
+from .definitions.instruments import Entry, Instruments
+from .definitions.model_store import ModelStore
+from .definitions.summaries import search
+from .encode.cues import events_of, target_of
+from .encode.steps import events_of_steps
+from .encode.vetting import Vetting, choices_in
+from .inputs.inputs import Inputs
 from .messages import (
     Capture,
     Describe,
@@ -33,16 +35,14 @@ from .messages import (
     SendSteps,
     Switch,
 )
-from .outlet import Outlet, check_events, sent_early
-from .output import Play, Prepare, Release, SendClock
-from .overview import Overview
-from .patchbay import Patchbay, Route, Unknown
-from .ports import Ambiguous, Port
+from .ports.discovery import Discovery
+from .ports.output_actor import Play, Prepare, Release, SendClock
+from .ports.port import Ambiguous, Port
+from .ports.port_state import PortState, check_events, sent_early
+from .ports.routing import Route, Router, UnknownTarget
+from .ports.stranded_notes import StrandedNotes
+from .replies import Overview
 from .settings import MidiSettings
-from .shelf import Shelf
-from .steps import events_of_steps
-from .unreleased import Unreleased
-from .vetting import Vetting, choices_in
 
 CHORE_SECONDS = 0.5
 OPEN_SECONDS = 20.0
@@ -71,16 +71,20 @@ class Midi(Actor):
         self._store = store
         self._page = page
         self._clock = context.supervisor.events.latest(Clock) or Clock()
-        self._shelf = Shelf(folder)
-        self._instruments = Instruments(folder, self._shelf)
+        self._models = ModelStore(folder)
+        self._instruments = Instruments(folder, self._models)
         self._discovery = Discovery(context, settings.api, self._ports_changed)
-        self._patchbay = Patchbay(
-            context, self._instruments, self._discovery, Unreleased(context, store), settings.bytes_per_second
+        self._router = Router(
+            context,
+            self._instruments,
+            self._discovery,
+            StrandedNotes(context, store),
+            settings.bytes_per_second,
         )
         self._inputs = Inputs(context, self._discovery, transport, lambda: self._clock)
         self._switched_off = set[str](store.recall(SWITCHED_OFF, []))
         self._overview = Overview(
-            self._instruments, self._discovery, self._patchbay, self._inputs, self._switched_off
+            self._instruments, self._discovery, self._router, self._inputs, self._switched_off
         )
         self._leader: Entry | None = None
         self._following = trio.CancelScope()
@@ -92,11 +96,11 @@ class Midi(Actor):
         self.context.listen(Status, self._status_changed)
         self._reload()
         self.context.spawn(self._do_chores)
-        self.context.spawn(self._patchbay.release_stranded)
+        self.context.spawn(self._router.release_stranded)
 
     async def close(self) -> None:
         self._following.cancel()
-        await self._patchbay.close()
+        await self._router.close()
 
     async def _do_chores(self) -> None:
         shown: object = None
@@ -106,9 +110,9 @@ class Midi(Actor):
                 self.context.publish(Display("instruments", shown := rows))
             await trio.sleep(CHORE_SECONDS)
             self._reload()
-            self._patchbay.wake_waiting()
-            await self._patchbay.forget_absent()
-            if dropped < (dropped := sum(outlet.dropped for outlet in self._patchbay.outlets)):
+            self._router.wake_waiting()
+            await self._router.forget_absent()
+            if dropped < (dropped := sum(state.dropped for state in self._router.states)):
                 self._complain("MIDI notes were dropped: they were overdue, or more than their port carries.")
 
     def _complain(self, text: str) -> None:
@@ -122,7 +126,7 @@ class Midi(Actor):
             self.context.spawn(self._spread_clock)
 
     def _ports_changed(self) -> None:
-        self._patchbay.rescan()
+        self._router.rescan()
         self.context.spawn(self._spread_clock)
 
     def _reload(self) -> None:
@@ -152,7 +156,7 @@ class Midi(Actor):
         for each in self._instruments.listed:
             if each.entry.clock is True and each.id not in self._switched_off:
                 with suppress(Ambiguous):
-                    if port := self._patchbay.port_of(each.entry.port):
+                    if port := self._router.port_of(each.entry.port):
                         ports.setdefault(port, each.latency)
         return ports
 
@@ -162,34 +166,34 @@ class Midi(Actor):
             if any(each.entry.clock is True for each in self._instruments.listed):
                 self._discovery.start()
             for port in self._clocked():
-                await self._patchbay.open(port)
+                await self._router.open(port)
         latencies = self._clocked()
-        for outlet in self._patchbay.outlets:
-            wanted = self._clock.tempo and outlet.is_present and outlet.port in latencies
-            clock = sent_early(self._clock, latencies[outlet.port]) if wanted else Clock()
-            if clock != outlet.clock:
-                outlet.clock = clock
-                outlet.ref.tell(SendClock(clock))
+        for state in self._router.states:
+            wanted = self._clock.tempo and state.is_present and state.port in latencies
+            clock = sent_early(self._clock, latencies[state.port]) if wanted else Clock()
+            if clock != state.clock:
+                state.clock = clock
+                state.ref.tell(SendClock(clock))
 
     @handles
     async def retime(self, message: Retime) -> None:
         has_ended = self._clock.tempo and not message.clock.tempo
         self._clock = message.clock
         if has_ended:
-            for outlet in self._patchbay.outlets:
-                outlet.ref.tell(Release(only_piece=True))
+            for state in self._router.states:
+                state.ref.tell(Release(only_piece=True))
         await self._spread_clock()
 
     @handles
     async def hush(self, message: Hush) -> str | None:
         """Each port's actor is hushed directly. Left to say is which ports could not be reached."""
-        self._patchbay.epoch = message.epoch
+        self._router.epoch = message.epoch
         unreached = []
-        for outlet in self._patchbay.outlets:
-            outlet.epoch = message.epoch
-            if outlet.may_be_sounding and not outlet.ref.is_up:
-                outlet.may_be_sounding = False
-                unreached.append(outlet.port.steady_name)
+        for state in self._router.states:
+            state.epoch = message.epoch
+            if state.may_be_sounding and not state.ref.is_up:
+                state.may_be_sounding = False
+                unreached.append(state.port.steady_name)
         if not unreached:
             return None
         return f"{', '.join(unreached)} went away in the middle of a note, which ends when it is back."
@@ -197,7 +201,7 @@ class Midi(Actor):
     @handles_aside
     async def vet_cues(self, message: VetCues) -> tuple[Objection, ...]:
         await self._look()
-        vetting = Vetting(self._patchbay, self._instruments, self._switched_off)
+        vetting = Vetting(self._router, self._instruments, self._switched_off)
         vetting.vet(message.cues)
         if message.prepare and not any(each.fatal for each in vetting.objections):
             self._complaints.clear()
@@ -208,9 +212,9 @@ class Midi(Actor):
 
     async def _prepare(self, port: Port, vetting: Vetting, message: VetCues) -> None:
         targets = vetting.targets.get(port, set())
-        outlet = await self._patchbay.open(port, *targets)
+        state = await self._router.open(port, *targets)
         try:
-            await outlet.ref.ask(Prepare(list(vetting.opening.get(port, {}).values())), OPEN_SECONDS)
+            await state.ref.ask(Prepare(list(vetting.opening.get(port, {}).values())), OPEN_SECONDS)
         except Refusal as error:
             tracks = dict.fromkeys(cue.track for cue in message.cues if target_of(cue) in targets)
             vetting.objections += [Objection(track, str(error)) for track in tracks]
@@ -219,34 +223,34 @@ class Midi(Actor):
     async def play_cues(self, message: PlayCues) -> None:
         if not self._discovery.has_looked:
             await self._look()
-        routes: dict[str | None, tuple[Route, Outlet | None]] = {}
-        batches: dict[Outlet, list[Out]] = {}
+        routes: dict[str | None, tuple[Route, PortState | None]] = {}
+        batches: dict[PortState, list[MidiEvent]] = {}
         for cue in message.cues:
             try:
                 if (target := target_of(cue)) not in routes:
-                    route = self._patchbay.route(target)
+                    route = self._router.route(target)
                     is_on = route.port and route.instrument.id not in self._switched_off
                     routes[target] = (
                         route,
-                        await self._patchbay.open(route.port, target) if route.port and is_on else None,
+                        await self._router.open(route.port, target) if route.port and is_on else None,
                     )
-                route, outlet = routes[target]
-                if outlet:
+                route, state = routes[target]
+                if state:
                     events = events_of(cue, route.instrument)
                     # The port would refuse the whole batch for it, other tracks' notes included.
-                    check_events(events, outlet.instruments)
-                    batches.setdefault(outlet, []).extend(events)
+                    check_events(events, state.instruments)
+                    batches.setdefault(state, []).extend(events)
             except Refusal as error:
                 self._complain(
                     f"Track {cue.track} cannot sound in full: {error} {choices_in(error) or ''}".strip()
                 )
-        for outlet, events in batches.items():
-            outlet.ref.tell(Play(events, message.epoch))
+        for state, events in batches.items():
+            state.ref.tell(Play(events, message.epoch))
 
     @handles_aside
     async def send_steps(self, message: SendSteps) -> Json:
         await self._look()
-        route = self._patchbay.route(message.instrument)
+        route = self._router.route(message.instrument)
         instrument = route.instrument
         events = events_of_steps(message.steps, instrument)
         if instrument.id in self._switched_off:
@@ -256,11 +260,11 @@ class Midi(Actor):
             raise Refusal(
                 f"{instrument.id} is unplugged: there is no port {instrument.entry.port!r}.", ports=ports
             )
-        outlet = await self._patchbay.open(route.port, message.instrument)
-        await outlet.ref.ask(Prepare([]), OPEN_SECONDS)
+        state = await self._router.open(route.port, message.instrument)
+        await state.ref.ask(Prepare([]), OPEN_SECONDS)
         now = time.monotonic()
-        await outlet.ref.ask(Play([each._replace(at=now + each.at) for each in events], message.epoch))
-        if message.epoch < outlet.epoch:
+        await state.ref.ask(Play([each._replace(at=now + each.at) for each in events], message.epoch))
+        if message.epoch < state.epoch:
             raise Refusal("stop came first, so it is not being played.")
         seconds = round(max(each.at + each.length for each in events), 3)
         count = sum(len(each.messages) + bool(each.length) for each in events)
@@ -283,24 +287,24 @@ class Midi(Actor):
     async def describe(self, message: Describe) -> Json:
         await self._look()
         if message.instrument is None:
-            return self._overview.everything(list(self._shelf.paths()))
+            return self._overview.everything(list(self._models.paths()))
         try:
-            return self._overview.details(self._patchbay.instrument(message.instrument), message.offset)
-        except Unknown:
-            if message.instrument not in self._shelf.paths():
+            return self._overview.details(self._router.instrument(message.instrument), message.offset)
+        except UnknownTarget:
+            if message.instrument not in self._models.paths():
                 raise
-            return self._overview.of_model(self._shelf.get(message.instrument), message.offset)
+            return self._overview.of_model(self._models.get(message.instrument), message.offset)
 
     @handles_aside
     async def search_sounds(self, message: SearchSounds) -> Json:
         self._reload()
         name = message.instrument
-        if not self._instruments.find(name) and name in self._shelf.paths():
-            model = self._shelf.get(name)
+        if not self._instruments.find(name) and name in self._models.paths():
+            model = self._models.get(name)
         else:
             if not self._instruments.find(name):
                 await self._discovery.refresh()
-            model = self._patchbay.instrument(name).working_model()
+            model = self._router.instrument(name).working_model()
         return {"model": model.id} | search(
             model, message.query, message.category, message.limit, message.offset
         )
@@ -314,8 +318,8 @@ class Midi(Actor):
             self._switched_off.discard(message.instrument)
         else:
             self._switched_off.add(message.instrument)
-            for outlet in self._patchbay.outlets:
-                outlet.ref.tell(Release(message.instrument))
+            for state in self._router.states:
+                state.ref.tell(Release(message.instrument))
         await self._spread_clock()
         await self._store.remember(SWITCHED_OFF, sorted(self._switched_off))
         self.context.publish(
@@ -331,16 +335,16 @@ class Midi(Actor):
 
     @handles_aside
     async def save_model(self, message: SaveModel) -> Json:
-        return await self._save(lambda: saving.save_model(self._shelf, message))
+        return await self._save(lambda: saving.save_model(self._models, message))
 
     @handles_aside
     async def save_catalog(self, message: SaveCatalog) -> Json:
-        return await self._save(lambda: saving.save_catalog(self._shelf, message))
+        return await self._save(lambda: saving.save_catalog(self._models, message))
 
     @handles_aside
     async def save_instrument(self, message: SaveInstrument) -> Json:
         await self._look()
         found = self._overview.ports_for(message.changes["port"])
         return (
-            await self._save(lambda: saving.save_instrument(self._shelf, self._instruments, message)) | found
+            await self._save(lambda: saving.save_instrument(self._models, self._instruments, message)) | found
         )

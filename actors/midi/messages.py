@@ -8,7 +8,7 @@ from pydantic import Field
 
 from backline.actors.runtime.messages import Json, Message
 
-from .fields import Byte, Channel, Data, Name
+from .definitions.fields import Byte, Channel, Data, Name
 
 UNRELEASED = "midi.unreleased"  # a key in the store
 INSTRUMENTS_FILE = "instruments.json"

@@ -6,7 +6,7 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 
-from .wire import BEND, CONTINUE, CONTROL, EVERY_CHANNEL, NOTE_OFF, START, STOP, Out
+from .wire import BEND, CONTINUE, CONTROL, EVERY_CHANNEL, NOTE_OFF, START, STOP, MidiEvent
 
 # A piece's note that is later than this is dropped: after a stall, silence is better than a burst.
 OVERDUE_SECONDS = 0.25
@@ -23,22 +23,22 @@ class Player:
         self._write = send
         self._rate = bytes_per_second
         self._order = itertools.count()
-        self._future: list[tuple[float, int, Out]] = []
-        self._waiting: deque[Out] = deque()  # due, but behind a SysEx gap or a full cable
+        self._future: list[tuple[float, int, MidiEvent]] = []
+        self._waiting: deque[MidiEvent] = deque()  # due, but behind a SysEx gap or a full cable
         self._retry_at = math.inf
-        self._held: dict[Key, tuple[float, Out]] = {}
+        self._held: dict[Key, tuple[float, MidiEvent]] = {}
         self._endings: list[tuple[float, Key]] = []
-        self._current: dict[str, Out] = {}
-        self._newest: dict[str, Out] = {}
+        self._current: dict[str, MidiEvent] = {}
+        self._newest: dict[str, MidiEvent] = {}
         # The last message of each kind from each sender: what a release may have to undo.
-        self._touched: dict[tuple[str, bool, int, int], Out] = {}
+        self._touched: dict[tuple[str, bool, int, int], MidiEvent] = {}
         self._cable_free = self._sysex_free = self._reset_over = 0.0
         self.sent: Counter[str] = Counter()
         self.lateness: list[float] = []
         self.dropped = 0
         self._longest_slip = 0.0
 
-    def add(self, events: Iterable[Out]) -> None:
+    def add(self, events: Iterable[MidiEvent]) -> None:
         for event in events:
             heapq.heappush(self._future, (event.at, next(self._order), event))
 
@@ -67,7 +67,7 @@ class Player:
             self._waiting.append(event)
             self._newest[event.key] = event
         self._retry_at = math.inf
-        held_up: list[Out] = []
+        held_up: list[MidiEvent] = []
         blocked: set[int] = set()
         while self._waiting and EVERY_CHANNEL not in blocked:
             event = self._waiting.popleft()
@@ -85,7 +85,7 @@ class Player:
                     held_up.append(event)
         self._waiting.extendleft(reversed(held_up))
 
-    def _is_needless(self, event: Out, now: float) -> bool:
+    def _is_needless(self, event: MidiEvent, now: float) -> bool:
         if event.once and (current := self._current.get(event.key)) and current.messages == event.messages:
             return True
         # Queueing for a full cable would make every note late, so some give way instead.
@@ -98,12 +98,12 @@ class Player:
         # Of an overdue sweep only the last value matters.
         return self._newest[event.key].messages != event.messages
 
-    def _send(self, message: Sequence[int], sender: Out, now: float) -> None:
+    def _send(self, message: Sequence[int], sender: MidiEvent, now: float) -> None:
         self._write(message)
         self._cable_free = max(self._cable_free, now) + len(message) / self._rate
         self.sent[sender.instrument] += 1
 
-    def _play(self, event: Out, now: float) -> None:
+    def _play(self, event: MidiEvent, now: float) -> None:
         if event.length:
             self._hold(event, now)
         for message in event.messages:
@@ -126,7 +126,7 @@ class Player:
         if event.key:
             self._current[event.key] = event
 
-    def _hold(self, note: Out, now: float) -> None:
+    def _hold(self, note: MidiEvent, now: float) -> None:
         key = (note.channel, note.messages[0][1])
         if note.of_piece:
             end = max(note.at + note.length, now + min(note.length, SHORTEST_NOTE_SECONDS))
@@ -147,7 +147,7 @@ class Player:
     def release(self, now: float, instrument: str | None = None, only_piece: bool = False) -> None:
         """Drops what is queued and ends what sounds: everything, or else one sender's."""
 
-        def goes(event: Out) -> bool:
+        def goes(event: MidiEvent) -> bool:
             return instrument in (None, event.instrument) and (event.of_piece or not only_piece)
 
         for key in [key for key, (_, note) in self._held.items() if goes(note)]:
@@ -156,7 +156,7 @@ class Player:
         # What rings on after a piece is still there for a stop to cut off.
         if not only_piece:
             self._touched = {key: event for key, event in self._touched.items() if key not in touched}
-        undoing: dict[tuple[int, ...], Out] = {}
+        undoing: dict[tuple[int, ...], MidiEvent] = {}
         for (_, _, status, kind), event in touched.items():
             if status in (START, CONTINUE):
                 undoing[STOP,] = event

@@ -18,7 +18,7 @@ from backline.actors.formats.tempo_map import Segment, TempoMap
 from .backend import Unplugged, opened, run
 from .clock import ClockMaker
 from .player import Player
-from .wire import HEARTBEAT_SECONDS, Orders, Out, report
+from .wire import HEARTBEAT_SECONDS, MidiEvent, Orders, report
 
 # Short enough to see a USB device go before it can be back.
 LOOK_SECONDS = 0.1
@@ -74,7 +74,7 @@ class Sender:
     def _obey(self, order: dict[str, Any], now: float) -> None:
         match order["do"]:
             case "play":
-                self._player.add(Out(*event) for event in order["events"])
+                self._player.add(MidiEvent(*event) for event in order["events"])
             case "clock":
                 segments = tuple(Segment(**each) for each in order["segments"])
                 self._clock.follow(TempoMap(segments) if segments else None, order["generation"], now)

@@ -18,7 +18,7 @@ TICKS_PER_BEAT = 24
 TICKS_PER_SIXTEENTH = 6
 
 
-class Out(NamedTuple):
+class MidiEvent(NamedTuple):
     """Messages that go out together. Those of one channel keep their order, however long they wait."""
 
     messages: Sequence[Sequence[int]]

@@ -23,13 +23,13 @@ def import_(
     file: Path, model_id: str | None, instrument: str | None, encoding: str | None, overwrite: bool
 ) -> None:
     """Make models from a MIDNAM, Cakewalk .ins or MIDI Guide .csv file."""
-    from backline.actors.midi.describe import counts
-    from backline.actors.midi.importers.importing import import_file
-    from backline.actors.midi.shelf import Shelf
+    from backline.actors.midi.definitions.importers.importing import import_file
+    from backline.actors.midi.definitions.model_store import ModelStore
+    from backline.actors.midi.definitions.summaries import counts
 
     try:
         imported = import_file(
-            file, Shelf(Path(paths.folder("config"))), model_id, instrument, encoding, overwrite
+            file, ModelStore(Path(paths.folder("config"))), model_id, instrument, encoding, overwrite
         )
     except Refusal as error:
         raise Refusal(f"{file} was not imported. {error}") from None

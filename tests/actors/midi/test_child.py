@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.midi.child.clock import ClockMaker
 from backline.actors.midi.child.player import Player
-from backline.actors.midi.child.wire import EVERY_CHANNEL, Out
-from backline.actors.midi.follow import Follower
+from backline.actors.midi.child.wire import EVERY_CHANNEL, MidiEvent
+from backline.actors.midi.inputs.follow import Follower
 from tests.support.midi import CONTINUE, SONG_POSITION, START, STOP, TICK, hanging, is_note_on
 
 SYSEX = [0xF0, 1, 2, 0xF7]
@@ -43,7 +43,7 @@ def player(*events):
 
 
 def note(pitch, at, length=1.0, channel=0, **fields):
-    return Out([[0x90 | channel, pitch, 100]], channel, at, length, **fields)
+    return MidiEvent([[0x90 | channel, pitch, 100]], channel, at, length, **fields)
 
 
 def steady(bpm, start=1.0):
@@ -90,18 +90,18 @@ def test_the_end_of_a_piece_spares_what_was_sent_directly():
 
 
 def test_a_sysex_gap_holds_up_only_its_own_channel_and_a_reset_all():
-    slow = Out([SYSEX], 0, gap=0.04)
+    slow = MidiEvent([SYSEX], 0, gap=0.04)
     bench = player(slow, slow, note(60, 0), note(61, 0, channel=1))
     bench.run()
     assert bench.times_of([0x91, 61, 100]) == [0]
     assert 0.04 < bench.times_of(SYSEX)[1] <= bench.times_of([0x90, 60, 100])[0] < 0.05
-    bench = player(Out([SYSEX], EVERY_CHANNEL, gap=0.1), note(61, 0, channel=1))
+    bench = player(MidiEvent([SYSEX], EVERY_CHANNEL, gap=0.1), note(61, 0, channel=1))
     bench.run()
     assert bench.times_of([0x91, 61, 100])[0] > 0.1
 
 
 def test_a_stall_drops_notes_and_all_of_a_sweep_but_its_end():
-    sweep = [Out([[0xB0, 74, value]], 0, value / 100, key="cc", of_piece=True) for value in range(50)]
+    sweep = [MidiEvent([[0xB0, 74, value]], 0, value / 100, key="cc", of_piece=True) for value in range(50)]
     bench = player(*sweep, note(60, 0, of_piece=True), note(62, 1.9, of_piece=True))
     bench.now = 2
     bench.run(2)

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline.actors.midi.describe import counts
-from backline.actors.midi.importers.cakewalk import read_cakewalk
-from backline.actors.midi.importers.guide import CONTROL_COLUMNS, read_guide
-from backline.actors.midi.importers.importing import import_file
-from backline.actors.midi.importers.midnam import read_midnam
-from backline.actors.midi.shelf import Shelf, validated
+from backline.actors.midi.definitions.importers.cakewalk import read_cakewalk
+from backline.actors.midi.definitions.importers.guide import CONTROL_COLUMNS, read_guide
+from backline.actors.midi.definitions.importers.importing import import_file
+from backline.actors.midi.definitions.importers.midnam import read_midnam
+from backline.actors.midi.definitions.model_store import ModelStore, validated
+from backline.actors.midi.definitions.summaries import counts
 from backline.actors.runtime.messages import Refusal
 
 SAMPLES = Path(__file__).parents[3].parent / "shared/data/midi"
@@ -76,7 +76,7 @@ def as_csv(rows, **dialect):
 
 def imported(folder, name, content, **options):
     (folder / name).write_bytes(content)
-    return import_file(folder / name, Shelf(folder), **options)[0][0]
+    return import_file(folder / name, ModelStore(folder), **options)[0][0]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ async def test_the_command_makes_a_model_that_the_daemon_finds(home, tmp_path):
     ],
 )
 def test_published_files_import_whole(tmp_path, name, expected):
-    models = [model for model, _ in import_file(SAMPLES / name, Shelf(tmp_path))]
+    models = [model for model, _ in import_file(SAMPLES / name, ModelStore(tmp_path))]
     found = [
         (len(each.patches), len(each.controls), len(next(iter(each.drum_maps.values()), ())))
         for each in models

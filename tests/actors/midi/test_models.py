@@ -9,19 +9,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline.actors.midi import saving
-from backline.actors.midi.cues import OPTIONS, doubts_about, events_of
-from backline.actors.midi.describe import names_in, search
-from backline.actors.midi.instruments import Entry, Instrument, Instruments
+from backline.actors.midi.definitions import saving
+from backline.actors.midi.definitions.instruments import Entry, Instrument, Instruments
+from backline.actors.midi.definitions.model import GROUPS
+from backline.actors.midi.definitions.model_store import SHIPPED, ModelStore, validated
+from backline.actors.midi.definitions.summaries import names_in, search
+from backline.actors.midi.definitions.sysex import SysexRules, check_sysex, decode
+from backline.actors.midi.encode.cues import OPTIONS, doubts_about, events_of
 from backline.actors.midi.messages import PrintedBank, SaveCatalog, SaveInstrument, SaveModel
-from backline.actors.midi.model import GROUPS
-from backline.actors.midi.outlet import check_events
-from backline.actors.midi.shelf import SHIPPED, Shelf, validated
-from backline.actors.midi.sysex import SysexRules, check_sysex, decode
+from backline.actors.midi.ports.port_state import check_events
 from backline.actors.outputs.messages import Cue
 from backline.actors.runtime.messages import Refusal
 
-MODELS = {name: Shelf(SHIPPED).get(name) for name in ("gm", "sc55", "mt32")}
+MODELS = {name: ModelStore(SHIPPED).get(name) for name in ("gm", "sc55", "mt32")}
 MT32 = MODELS["mt32"].sysex
 
 
@@ -175,19 +175,19 @@ def test_a_lax_model_on_the_same_cable_opens_nothing():
 )
 def test_a_faulty_model_is_refused(tmp_path, fields, reason):
     with pytest.raises(Refusal, match=reason):
-        saving.save_model(Shelf(tmp_path), SaveModel({"id": "x", "name": "X"} | fields, True, False))
+        saving.save_model(ModelStore(tmp_path), SaveModel({"id": "x", "name": "X"} | fields, True, False))
     assert not list(tmp_path.iterdir())
 
 
 def test_saving_replaces_nothing_unasked(tmp_path):
-    shelf = Shelf(tmp_path)
+    models = ModelStore(tmp_path)
 
     def model(model_id, overwrite=False, **fields):
-        return saving.save_model(shelf, SaveModel({"id": model_id, "name": "X"} | fields, True, overwrite))
+        return saving.save_model(models, SaveModel({"id": model_id, "name": "X"} | fields, True, overwrite))
 
     def catalog(model_id, program, append=False):
         banks = [PrintedBank(sounds=[{"program": program, "name": f"P{program}"}])]
-        return saving.save_catalog(shelf, SaveCatalog(model_id, banks, 1, append, True, False))
+        return saving.save_catalog(models, SaveCatalog(model_id, banks, 1, append, True, False))
 
     assert model("mine", based_on="sc55")["counts"]["sounds"] == 317
     model("x")
@@ -204,7 +204,7 @@ def test_saving_replaces_nothing_unasked(tmp_path):
             attempt()
     catalog("x", 2, append=True)
     model("x", overwrite=True, channels=[1])
-    assert [each.sound.program for each in shelf.get("x").patches] == [0, 1]
+    assert [each.sound.program for each in models.get("x").patches] == [0, 1]
 
 
 def test_search_puts_the_very_name_first_and_long_lists_are_paged():
@@ -227,11 +227,11 @@ LISTING = json.dumps(
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_instruments_read_the_same_from_notepad_and_are_kept_by_a_save(tmp_path, encoding):
-    shelf = Shelf(tmp_path)
-    instruments = Instruments(tmp_path, shelf)
+    models = ModelStore(tmp_path)
+    instruments = Instruments(tmp_path, models)
     instruments.path.write_text(LISTING, encoding, newline="\r\n")
     for changes in ({"id": "new", "port": "B"}, {"id": "kläder", "port": "C"}):
-        saving.save_instrument(shelf, instruments, SaveInstrument(changes, True))
+        saving.save_instrument(models, instruments, SaveInstrument(changes, True))
     instruments.reload()
     assert [(each.id, each.entry.port, each.entry.model) for each in instruments.listed] == [
         ("kläder", "C", "sc55"),
@@ -248,8 +248,8 @@ def test_instruments_read_the_same_from_notepad_and_are_kept_by_a_save(tmp_path,
     ],
 )
 def test_a_typo_keeps_the_instruments_and_is_not_saved_over(tmp_path, damaged, reason):
-    shelf = Shelf(tmp_path)
-    instruments = Instruments(tmp_path, shelf)
+    models = ModelStore(tmp_path)
+    instruments = Instruments(tmp_path, models)
     instruments.path.write_text(LISTING)
     instruments.reload()
     instruments.path.write_bytes(damaged)
@@ -257,5 +257,5 @@ def test_a_typo_keeps_the_instruments_and_is_not_saved_over(tmp_path, damaged, r
     assert re.search(reason, instruments.error)
     assert instruments.find("KLÄDER").model.id == "sc55"
     with pytest.raises(Refusal, match=reason):
-        saving.save_instrument(shelf, instruments, SaveInstrument({"id": "new", "port": "B"}, True))
+        saving.save_instrument(models, instruments, SaveInstrument({"id": "new", "port": "B"}, True))
     assert instruments.path.read_bytes() == damaged

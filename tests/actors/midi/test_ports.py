@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline.actors.midi.instruments import Instruments
-from backline.actors.midi.notation import GridNote, mini_notation
-from backline.actors.midi.outlet import Outlet
-from backline.actors.midi.patchbay import Patchbay
-from backline.actors.midi.ports import Ambiguous, Port, default_port, find_port
-from backline.actors.midi.shelf import Shelf
-from backline.actors.midi.unreleased import Unreleased
-from backline.actors.midi.voice import note_number
+from backline.actors.midi.definitions.instruments import Instruments
+from backline.actors.midi.definitions.model_store import ModelStore
+from backline.actors.midi.encode.builder import note_number
+from backline.actors.midi.inputs.notation import GridNote, mini_notation
+from backline.actors.midi.ports.port import Ambiguous, Port, default_port, find_port
+from backline.actors.midi.ports.port_state import PortState
+from backline.actors.midi.ports.routing import Router
+from backline.actors.midi.ports.stranded_notes import StrandedNotes
 from tests.support.midi import list_instruments
 
 THROUGH = Port("alsa", "Midi Through:Midi Through Port-0 14:0")
@@ -40,44 +40,44 @@ def test_twins_need_their_whole_names():
     assert default_port([THROUGH, um_one(20)]) == um_one(20)
 
 
-def patchbay_with(folder, *listed):
+def router_with(folder, *listed):
     list_instruments(folder, *listed)
-    instruments, discovery = Instruments(folder, Shelf(folder)), SimpleNamespace(outputs=[])
+    instruments, discovery = Instruments(folder, ModelStore(folder)), SimpleNamespace(outputs=[])
     instruments.reload()
-    patchbay = Patchbay(
+    router = Router(
         SimpleNamespace(publish=lambda _: None),
         instruments,
         discovery,
-        Unreleased(None, SimpleNamespace(recall=lambda key, default: default)),
+        StrandedNotes(None, SimpleNamespace(recall=lambda key, default: default)),
         3125,
     )
 
     def plug(*ports):
         discovery.outputs = list(ports)
-        patchbay.rescan()
+        router.rescan()
 
-    return patchbay, plug
+    return router, plug
 
 
 def test_an_unplugged_instruments_notes_do_not_go_to_its_twin(tmp_path):
-    patchbay, plug = patchbay_with(
+    router, plug = router_with(
         tmp_path, {"id": "a", "port": um_one(20).name}, {"id": "b", "port": um_one(24).name}
     )
     plug(um_one(24))
-    assert (patchbay.route("a").port, patchbay.route("b").port) == (None, um_one(24))
+    assert (router.route("a").port, router.route("b").port) == (None, um_one(24))
     plug(um_one(24), um_one(28))
-    assert patchbay.route("a").port == um_one(28)
+    assert router.route("a").port == um_one(28)
 
 
 def test_a_port_in_use_stays_so_when_a_twin_comes_and_is_found_again(tmp_path):
-    patchbay, plug = patchbay_with(tmp_path, {"id": "a", "port": "UM-ONE"})
-    outlet = Outlet(SimpleNamespace(status=SimpleNamespace(state="running")), um_one(20))
-    patchbay.outlets.append(outlet)
-    patchbay.bound["UM-ONE"] = outlet
+    router, plug = router_with(tmp_path, {"id": "a", "port": "UM-ONE"})
+    state = PortState(SimpleNamespace(status=SimpleNamespace(state="running")), um_one(20))
+    router.states.append(state)
+    router.bound["UM-ONE"] = state
     for ports, expected in [((20, 24), 20), ((24,), None), ((24, 28), 28)]:
         plug(*map(um_one, ports))
-        assert patchbay.route("a").port == (expected and um_one(expected))
-    assert outlet.port == um_one(28)
+        assert router.route("a").port == (expected and um_one(expected))
+    assert state.port == um_one(28)
 
 
 @given(

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from backline.actors.runtime.messages import Refusal
 
-from .child.wire import CONTROL
-from .fields import Byte, Data, DataHex, Name, fold, number, unknown
+from ..child.wire import CONTROL
+from .fields import Byte, Data, DataHex, Name, name_key, number, unknown
 from .sysex import SysexRules, decode
 
 Word = Annotated[int, Field(ge=0, le=16383)]
@@ -81,8 +81,8 @@ class Parameter(Data):
         if isinstance(value, bool):
             value = "on" if value else "off"
         if isinstance(value, str) and self.values:
-            by_folded = {fold(label): sent for label, sent in self.values.items()}
-            if (sent := self.values.get(value, by_folded.get(fold(value)))) is None:
+            by_folded = {name_key(label): sent for label, sent in self.values.items()}
+            if (sent := self.values.get(value, by_folded.get(name_key(value)))) is None:
                 raise unknown(f"{name} has no value", value, self.values)
             return sent
         return self.at_fraction((number(value, name, self.min, self.top) - self.min) / (self.top - self.min))

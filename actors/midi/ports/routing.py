@@ -11,19 +11,19 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import News, Refusal
 from backline.actors.runtime.policy import Policy
 
+from ..definitions.fields import shown
+from ..definitions.instruments import Instrument, Instruments
 from .discovery import Discovery
-from .fields import shown
-from .instruments import Instrument, Instruments
-from .outlet import Outlet
-from .output import Output
-from .ports import Ambiguous, Port, default_port, find_port, steady_name
-from .unreleased import Unreleased
+from .output_actor import OutputActor
+from .port import Ambiguous, Port, default_port, find_port, steady_name
+from .port_state import PortState
+from .stranded_notes import StrandedNotes
 
 # A port that code named directly is forgotten, with its sounds, after being away for this long.
 FORGET_SECONDS = 600
 
 
-class Unknown(Refusal):
+class UnknownTarget(Refusal):
     """The name fits no instrument and no port."""
 
 
@@ -33,34 +33,34 @@ class Route:
     port: Port | None  # None while it is unplugged
 
 
-class Patchbay:
+class Router:
     def __init__(
         self,
         context: Context,
         instruments: Instruments,
         discovery: Discovery,
-        unreleased: Unreleased,
+        stranded: StrandedNotes,
         bytes_per_second: int,
     ) -> None:
-        self.outlets: list[Outlet] = []
+        self.states: list[PortState] = []
         # The port that each name in use led to. It stays so, even if a second fitting port is plugged in.
-        self.bound: dict[str, Outlet] = {}
+        self.bound: dict[str, PortState] = {}
         self.epoch = 0
         self._context = context
         self._instruments = instruments
         self._discovery = discovery
-        self._unreleased = unreleased
+        self._stranded = stranded
         self._bytes_per_second = bytes_per_second
         self._adding_or_removing = trio.Lock()
 
     def port_of(self, name: str) -> Port | None:
-        outlet = self.bound.get(name)
-        if outlet and outlet.is_present:
-            return outlet.port
+        state = self.bound.get(name)
+        if state and state.is_present:
+            return state.port
         others = {each.entry.port for each in self._instruments.listed} | (
-            outlet.neighbours if outlet else set()
+            state.neighbours if state else set()
         )
-        return find_port(name, self._discovery.outputs, others if outlet or name != steady_name(name) else ())
+        return find_port(name, self._discovery.outputs, others if state or name != steady_name(name) else ())
 
     def listed_on(self, port: Port) -> list[Instrument]:
         found = []
@@ -90,25 +90,25 @@ class Patchbay:
             if target is None
             else f"There is no MIDI instrument or port {shown(target)}."
         )
-        raise Unknown(f"{reason} {self._instruments.error or ''}".strip(), valid=names)
+        raise UnknownTarget(f"{reason} {self._instruments.error or ''}".strip(), valid=names)
 
     def instrument(self, name: str) -> Instrument:
         return self._instruments.find(name) or self.route(name).instrument
 
-    def outlet_on(self, port: Port | None) -> Outlet | None:
-        return next((each for each in self.outlets if each.is_present and each.port == port), None)
+    def state_of(self, port: Port | None) -> PortState | None:
+        return next((each for each in self.states if each.is_present and each.port == port), None)
 
-    async def open(self, port: Port, *names: str | None) -> Outlet:
+    async def open(self, port: Port, *names: str | None) -> PortState:
         """The port's outlet, whose actor is up or on its way. `names` led to it."""
-        if not (outlet := self.outlet_on(port)):
+        if not (state := self.state_of(port)):
             async with self._adding_or_removing:
-                outlet = self.outlet_on(port) or await self._add(port)
-        self.bound |= {name: outlet for name in names if name and not self._instruments.find(name)}
-        self.bound |= {each.entry.port: outlet for each in outlet.instruments}
-        outlet.ref.wake()
-        return outlet
+                state = self.state_of(port) or await self._add(port)
+        self.bound |= {name: state for name in names if name and not self._instruments.find(name)}
+        self.bound |= {each.entry.port: state for each in state.instruments}
+        state.ref.wake()
+        return state
 
-    async def _add(self, port: Port) -> Outlet:
+    async def _add(self, port: Port) -> PortState:
         supervisor = self._context.supervisor
         name = next(
             name
@@ -121,25 +121,25 @@ class Patchbay:
         )
         began = trio.Event()
 
-        def make(context: Context) -> Output:
+        def make(context: Context) -> OutputActor:
             began.set()
-            return Output(context, outlet, self._unreleased, self._bytes_per_second)
+            return OutputActor(context, state, self._stranded, self._bytes_per_second)
 
         ref = supervisor.add(name, make, Policy(absent_retry=math.inf))
-        outlet: Outlet = Outlet(ref, port, self.listed_on(port), epoch=self.epoch)
-        outlet.neighbours = {each.name for each in self._discovery.outputs if each != port}
-        for channel, note in self._unreleased.by_port.get(port.name, ()):
-            outlet.note_ends[channel, note] = time.monotonic()
-            outlet.channels_used.add(channel)
-        self.outlets.append(outlet)
+        state: PortState = PortState(ref, port, self.listed_on(port), epoch=self.epoch)
+        state.neighbours = {each.name for each in self._discovery.outputs if each != port}
+        for channel, note in self._stranded.by_port.get(port.name, ()):
+            state.note_ends[channel, note] = time.monotonic()
+            state.channels_used.add(channel)
+        self.states.append(state)
         ref.wake()
         # Until then, what it is told would be dropped.
         await began.wait()
-        return outlet
+        return state
 
     async def release_stranded(self) -> None:
         """Opens the ports on which the last daemon may have left notes, which ends them."""
-        if names := set(self._unreleased.by_port):
+        if names := set(self._stranded.by_port):
             try:
                 await self._discovery.refresh()
             except Refusal:
@@ -149,53 +149,53 @@ class Patchbay:
                     names.remove(port.name)
                     await self.open(port)
             for name in names:
-                self._unreleased.forget(name)
+                self._stranded.forget(name)
 
     def rescan(self) -> None:
         """Brings each outlet in line with the ports and the instruments that there are now."""
         ports = self._discovery.outputs
-        for outlet in self.outlets:
-            if outlet.is_present and outlet.port not in ports:
-                outlet.is_present, outlet.absent_since = False, time.monotonic()
-                self._context.publish(News("midi", f"{outlet.port.steady_name} was unplugged."))
-        for outlet in self.outlets:
-            if not outlet.is_present and (port := self._returned(outlet)):
-                outlet.port, outlet.is_present, outlet.absent_since = port, True, math.inf
+        for state in self.states:
+            if state.is_present and state.port not in ports:
+                state.is_present, state.absent_since = False, time.monotonic()
+                self._context.publish(News("midi", f"{state.port.steady_name} was unplugged."))
+        for state in self.states:
+            if not state.is_present and (port := self._returned(state)):
+                state.port, state.is_present, state.absent_since = port, True, math.inf
                 self._context.publish(News("midi", f"{port.steady_name} is back, and gets its sounds again."))
-        for outlet in self.outlets:
-            if outlet.is_present:
-                outlet.neighbours = {each.name for each in ports if each != outlet.port}
-                outlet.instruments = self.listed_on(outlet.port)
+        for state in self.states:
+            if state.is_present:
+                state.neighbours = {each.name for each in ports if each != state.port}
+                state.instruments = self.listed_on(state.port)
         self.wake_waiting()
 
-    def _returned(self, outlet: Outlet) -> Port | None:
+    def _returned(self, state: PortState) -> Port | None:
         fitting = [
             port
             for port in self._discovery.outputs
-            if port.steady_name == outlet.port.steady_name
-            and port.name not in outlet.neighbours
-            and not self.outlet_on(port)
+            if port.steady_name == state.port.steady_name
+            and port.name not in state.neighbours
+            and not self.state_of(port)
         ]
-        return outlet.port if outlet.port in fitting else fitting[0] if len(fitting) == 1 else None
+        return state.port if state.port in fitting else fitting[0] if len(fitting) == 1 else None
 
     def wake_waiting(self) -> None:
-        for outlet in self.outlets:
-            if outlet.is_present and outlet.ref.status.state == "waiting":
-                outlet.ref.wake()
+        for state in self.states:
+            if state.is_present and state.ref.status.state == "waiting":
+                state.ref.wake()
 
     async def forget_absent(self) -> None:
         wanted = {self.bound.get(each.entry.port) for each in self._instruments.listed}
-        for outlet in list(self.outlets):
-            if outlet not in wanted and outlet.absent_since < time.monotonic() - FORGET_SECONDS:
-                self.bound = {name: each for name, each in self.bound.items() if each is not outlet}
+        for state in list(self.states):
+            if state not in wanted and state.absent_since < time.monotonic() - FORGET_SECONDS:
+                self.bound = {name: each for name, each in self.bound.items() if each is not state}
                 async with self._adding_or_removing:
-                    await self._context.supervisor.remove(outlet.ref.name)
-                    self.outlets.remove(outlet)
+                    await self._context.supervisor.remove(state.ref.name)
+                    self.states.remove(state)
 
     async def close(self) -> None:
         # Shielded, since the next run could not add an actor whose name is still taken.
         with trio.CancelScope(shield=True):
             async with trio.open_nursery() as nursery:
-                for outlet in self.outlets:
-                    nursery.start_soon(self._context.supervisor.remove, outlet.ref.name)
-            await self._unreleased.save()
+                for state in self.states:
+                    nursery.start_soon(self._context.supervisor.remove, state.ref.name)
+            await self._stranded.save()

@@ -9,10 +9,10 @@ from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.runtime.ref import Ref
 from backline.actors.transport.messages import Clock
 
-from .child.wire import CONTROL, EVERY_CHANNEL, Out
-from .instruments import Instrument
-from .ports import Port
-from .sysex import check_sysex
+from ..child.wire import CONTROL, EVERY_CHANNEL, MidiEvent
+from ..definitions.instruments import Instrument
+from ..definitions.sysex import check_sysex
+from .port import Port
 
 # An unplugging is noticed late, so notes that ended this recently may not have been ended at all.
 DOUBT_SECONDS = 1.0
@@ -22,7 +22,7 @@ PASSING_CONTROLS = frozenset([6, 38, 64, 66, 96, 97, 98, 99, 100, 101, *range(12
 
 
 @dataclass(eq=False)
-class Outlet:
+class PortState:
     ref: Ref
     port: Port
     instruments: list[Instrument] = field(default_factory=list)  # those of instruments.json on this port
@@ -32,7 +32,7 @@ class Outlet:
     neighbours: set[str] = field(default_factory=set)
     clock: Clock = field(default_factory=Clock)
     epoch: int = 0
-    settings: dict[str, Out] = field(default_factory=dict)  # oldest first
+    settings: dict[str, MidiEvent] = field(default_factory=dict)  # oldest first
     note_ends: dict[tuple[int, int], float] = field(default_factory=dict)  # by channel and note
     channels_used: set[int] = field(default_factory=set)
     may_be_sounding: bool = False
@@ -40,7 +40,7 @@ class Outlet:
     dropped: int = 0
     lateness_us: deque[int] = field(default_factory=lambda: deque(maxlen=2000))
 
-    def note_down(self, event: Out) -> None:
+    def note_down(self, event: MidiEvent) -> None:
         if event.channel == EVERY_CHANNEL:
             self.settings.clear()
             return
@@ -71,7 +71,7 @@ class Outlet:
         }
 
 
-def check_events(events: Iterable[Out], on_cable: Iterable[Instrument]) -> None:
+def check_events(events: Iterable[MidiEvent], on_cable: Iterable[Instrument]) -> None:
     receivers = [(each.id, each.model.sysex, each.entry.allow_wipe) for each in on_cable if each.entry.model]
     for message in dict.fromkeys(bytes(event.messages[0]) for event in events if event.is_sysex):
         check_sysex(message, receivers)

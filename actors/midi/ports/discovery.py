@@ -7,8 +7,8 @@ import trio
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import DeviceAbsent, Json, Refusal
 
-from .link import Link
-from .ports import Port
+from ..link import Link
+from .port import Port
 
 ANSWER_SECONDS = 10.0
 RETRY_SECONDS = 0.5

@@ -51,7 +51,7 @@ def validated(draft: Any, origin: str) -> Model:
         raise Refusal(f"{origin}: {explain(error)}") from None
 
 
-class Shelf:
+class ModelStore:
     def __init__(self, config_folder: Path) -> None:
         self._own = config_folder / "midi-models"
         self._loaded: dict[Path, tuple[Stamp, Model]] = {}

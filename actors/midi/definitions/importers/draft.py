@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.wording import explain
 
-from ..fields import fold
+from ..fields import name_key
 from ..model import Group
 from ..parameter import Parameter
 
@@ -39,7 +39,7 @@ class Draft:
             self.remarks["Left out: sounds whose bank or program is outside 0 to 127"] += 1
         elif not sound["name"].strip():
             self.remarks["Left out: sounds with no name"] += 1
-        elif (identity := (msb, lsb, drums, sound["program"], fold(sound["name"]))) not in self._sounds:
+        elif (identity := (msb, lsb, drums, sound["program"], name_key(sound["name"]))) not in self._sounds:
             self._sounds.add(identity)
             bank: Json = {"msb": msb, "lsb": lsb, "drums": drums, "sounds": []}
             if (msb, lsb, drums) not in self._banks:

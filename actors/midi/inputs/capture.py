@@ -10,8 +10,8 @@ from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.transport.messages import Clock
 
-from .child.wire import CONTROL, NOTE_OFF, NOTE_ON
-from .messages import Capture
+from ..child.wire import CONTROL, NOTE_OFF, NOTE_ON
+from ..messages import Capture
 from .notation import GridNote, mini_notation, note_name, notes_in, on_grid
 
 DEFAULT_BARS, DEFAULT_BPM = 4, 120
@@ -22,7 +22,7 @@ MOST_MESSAGES = 100_000
 MOST_NOTES_WRITTEN, MOST_NOTES_LISTED = 700, 100
 
 
-class Take:
+class PhraseRecorder:
     def __init__(self, request: Capture, clock: Callable[[], Clock]) -> None:
         if request.seconds and request.bars:
             raise Refusal("Give seconds or bars, not both.")

@@ -7,33 +7,33 @@ from collections import Counter
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from .describe import as_sent, counts, names_in, sysex_allowed
+from ..messages import SaveCatalog, SaveInstrument, SaveModel
 from .instruments import Instruments
-from .messages import SaveCatalog, SaveInstrument, SaveModel
 from .model import Bank, Model, Patch, Sound
-from .shelf import Shelf, validated, write_json
+from .model_store import ModelStore, validated, write_json
+from .summaries import as_sent, counts, names_in, sysex_allowed
 
 UNCONFIRMED = {"saved": False, "next": "Show this to the person, then call again with confirmed=true."}
 
 
-def settle(shelf: Shelf, model: Model, summary: Json, confirmed: bool) -> Json:
-    return summary | ({"saved": True, "path": str(shelf.save(model))} if confirmed else UNCONFIRMED)
+def settle(models: ModelStore, model: Model, summary: Json, confirmed: bool) -> Json:
+    return summary | ({"saved": True, "path": str(models.save(model))} if confirmed else UNCONFIRMED)
 
 
-def save_model(shelf: Shelf, request: SaveModel) -> Json:
+def save_model(models: ModelStore, request: SaveModel) -> Json:
     draft = dict(request.draft)
     if (base := draft.pop("based_on", None)) is not None:
-        draft = shelf.get(str(base)).model_dump(exclude={"id", "name", "source"}) | draft
+        draft = models.get(str(base)).model_dump(exclude={"id", "name", "source"}) | draft
     model = validated(draft, "The model was not saved")
-    shelf.check_own(model.id)
+    models.check_own(model.id)
     summary: Json = {}
-    if model.id in shelf.paths():
+    if model.id in models.paths():
         if not request.overwrite:
             raise Refusal(f"There is a model {model.id} already. Give overwrite=true to replace it.")
         summary["replaces"] = model.id
         if "banks" not in draft:
             # The sound list is saved by a call of its own, and is not lost to a corrected model.
-            old = shelf.get(model.id)
+            old = models.get(model.id)
             kept = {each.sound.drum_map for each in old.patches} - model.drum_maps.keys()
             maps = model.drum_maps | {name: drums for name, drums in old.drum_maps.items() if name in kept}
             model = validated(draft | {"banks": old.banks, "drum_maps": maps}, "The model was not saved")
@@ -42,7 +42,7 @@ def save_model(shelf: Shelf, request: SaveModel) -> Json:
     names = names_in(model)
     if names.pop("next_offset", None):
         names["more"] = "get_midi_instruments lists the rest once it is saved."
-    return settle(shelf, model, summary | names, request.confirmed)
+    return settle(models, model, summary | names, request.confirmed)
 
 
 def banks_as_sent(request: SaveCatalog, first: int) -> list[Bank]:
@@ -62,9 +62,9 @@ def banks_as_sent(request: SaveCatalog, first: int) -> list[Bank]:
     return banks
 
 
-def save_catalog(shelf: Shelf, request: SaveCatalog) -> Json:
-    old = shelf.get(request.model)
-    shelf.check_own(old.id)
+def save_catalog(models: ModelStore, request: SaveCatalog) -> Json:
+    old = models.get(request.model)
+    models.check_own(old.id)
     if old.banks and not (request.append or request.overwrite):
         raise Refusal(f"{old.id} has {len(old.patches)} sounds already. Give append=true or overwrite=true.")
     first = request.first_program
@@ -92,13 +92,13 @@ def save_catalog(shelf: Shelf, request: SaveCatalog) -> Json:
         summary[which] = {"printed": printed, "sent": as_sent(patch)}
     if old.banks and not request.append:
         summary["replaces_sounds"] = len(old.patches)
-    return settle(shelf, model, summary, request.confirmed)
+    return settle(models, model, summary, request.confirmed)
 
 
-def save_instrument(shelf: Shelf, instruments: Instruments, request: SaveInstrument) -> Json:
+def save_instrument(models: ModelStore, instruments: Instruments, request: SaveInstrument) -> Json:
     content, entry, is_new = instruments.with_entry(dict(request.changes))
     if entry.model:
-        shelf.get(entry.model)
+        models.get(entry.model)
     summary: Json = {
         "instrument": entry.model_dump(exclude_none=True),
         "change": "add" if is_new else "update",

@@ -7,12 +7,12 @@ from typing import Any
 from backline.actors.outputs.messages import Cue
 from backline.actors.runtime.messages import Refusal
 
-from .child.wire import CONTINUE, END_OF_SYSEX, KEY_PRESSURE, PRESSURE, START, STOP, SYSEX, TICK, Out
-from .fields import number, shown, unknown, whole
-from .instruments import Instrument
-from .model import GROUPS
-from .parameter import NRPN, numbered_parameter, part_key
-from .voice import Voice, note_number
+from ..child.wire import CONTINUE, END_OF_SYSEX, KEY_PRESSURE, PRESSURE, START, STOP, SYSEX, TICK, MidiEvent
+from ..definitions.fields import number, shown, unknown, whole
+from ..definitions.instruments import Instrument
+from ..definitions.model import GROUPS
+from ..definitions.parameter import NRPN, numbered_parameter, part_key
+from .builder import MessageBuilder, note_number
 
 OPTIONS = ("midichannel", "sound", *GROUPS, "drum_map", "velocity", "gain", "noteOffsetMs", "isController")
 COMMANDS = {"clock": TICK, "midiClock": TICK, "start": START, "stop": STOP, "continue": CONTINUE}
@@ -37,7 +37,7 @@ def loudness(cue: Cue) -> float:
     )
 
 
-def events_of(cue: Cue, instrument: Instrument) -> list[Out]:
+def events_of(cue: Cue, instrument: Instrument) -> list[MidiEvent]:
     """In the order in which they are needed: settings, then controls, then the note."""
     options, controls = cue.options, cue.controls
     for option in options:
@@ -47,35 +47,35 @@ def events_of(cue: Cue, instrument: Instrument) -> list[Out]:
     plays = not options.get("isController")
     drum = controls.get("s") if note is None and plays else None
     channel = controls.get("midichan", options.get("midichannel"))
-    voice = Voice(instrument, options, channel, drum, cue.at - instrument.latency, of_piece=True)
-    add_controls(voice, controls)
-    if voice.drum:
-        slices = (voice.drum.last_note or voice.drum.note) - voice.drum.note + 1
-        note = voice.drum.note + whole(controls.get("n", 0), "n", -9999, 9999) % max(slices, 1)
+    builder = MessageBuilder(instrument, options, channel, drum, cue.at - instrument.latency, of_piece=True)
+    add_controls(builder, controls)
+    if builder.drum:
+        slices = (builder.drum.last_note or builder.drum.note) - builder.drum.note + 1
+        note = builder.drum.note + whole(controls.get("n", 0), "n", -9999, 9999) % max(slices, 1)
     if plays and note is not None and (velocity := round(min(loudness(cue), 1) * 127)):
         early = number(options.get("noteOffsetMs", NOTE_OFFSET_MS), "noteOffsetMs", -1000, 1000) / 1000
         seconds = number(cue.seconds, "A note's length in seconds", 0, 86400)
-        voice.note(note_number(note), velocity, max(seconds - early, seconds / 2, 0.001))
-    return voice.events
+        builder.note(note_number(note), velocity, max(seconds - early, seconds / 2, 0.001))
+    return builder.events
 
 
 def byte_list(value: Any, what: str) -> list[int]:
     return [whole(each, what) for each in (value if isinstance(value, list | tuple) else [value])]
 
 
-def add_controls(voice: Voice, controls: Mapping[str, Any]) -> None:
-    channel = voice.channel
+def add_controls(builder: MessageBuilder, controls: Mapping[str, Any]) -> None:
+    channel = builder.channel
     if "sysexid" in controls and "sysexdata" in controls:
-        add_sysex(voice, controls["sysexid"], controls["sysexdata"])
+        add_sysex(builder, controls["sysexid"], controls["sysexdata"])
     if "ccn" in controls and "ccv" in controls:
         which, fraction = controls["ccn"], number(controls["ccv"], "ccv", 0, 1)
         if isinstance(which, str):
-            group = voice.model.group_of(which) or "controls"
-            voice.set(group, which, voice.model.parameter(group, which).at_fraction(fraction), once=True)
+            group = builder.model.group_of(which) or "controls"
+            builder.set(group, which, builder.model.parameter(group, which).at_fraction(fraction), once=True)
         else:
-            voice.control(whole(which, "ccn"), round(fraction * 127))
+            builder.control(whole(which, "ccn"), round(fraction * 127))
     if "progNum" in controls:
-        voice.program(whole(controls["progNum"], "progNum"))
+        builder.program(whole(controls["progNum"], "progNum"))
     if "nrpnn" in controls and "nrpv" in controls:
         which, data = controls["nrpnn"], byte_list(controls["nrpv"], "nrpv")
         pair = tuple(
@@ -85,38 +85,38 @@ def add_controls(voice: Voice, controls: Mapping[str, Any]) -> None:
         )
         if len(pair) != 2 or not 1 <= len(data) <= 2:
             raise Refusal("nrpnn and nrpv are each a number, or a pair [MSB, LSB].")
-        voice.add(numbered_parameter(channel, NRPN, pair, data), part_key(channel, NRPN, pair))
+        builder.add(numbered_parameter(channel, NRPN, pair, data), part_key(channel, NRPN, pair))
     if "midibend" in controls:
-        voice.bend(number(controls["midibend"], "midibend", -1, 1))
+        builder.bend(number(controls["midibend"], "midibend", -1, 1))
     if "miditouch" in controls:
         pressure = round(number(controls["miditouch"], "miditouch", 0, 1) * 127)
-        voice.add([[PRESSURE | channel, pressure]], f"pressure {channel}")
+        builder.add([[PRESSURE | channel, pressure]], f"pressure {channel}")
     if "polyTouch" in controls and "note" in controls:
         pressure = round(number(controls["polyTouch"], "polyTouch", 0, 1) * 127)
-        voice.add([[KEY_PRESSURE | channel, note_number(controls["note"]), pressure]])
+        builder.add([[KEY_PRESSURE | channel, note_number(controls["note"]), pressure]])
     if "midicmd" in controls:
-        add_command(voice, controls["midicmd"])
+        add_command(builder, controls["midicmd"])
 
 
-def add_sysex(voice: Voice, maker: Any, data: Any) -> None:
-    voice.sysex(bytes([SYSEX, *byte_list(maker, "sysexid"), *byte_list(data, "sysexdata"), END_OF_SYSEX]))
+def add_sysex(builder: MessageBuilder, maker: Any, data: Any) -> None:
+    builder.sysex(bytes([SYSEX, *byte_list(maker, "sysexid"), *byte_list(data, "sysexdata"), END_OF_SYSEX]))
 
 
-def add_command(voice: Voice, command: Any) -> None:
+def add_command(builder: MessageBuilder, command: Any) -> None:
     match command:
         case str() if command in COMMANDS:
-            voice.add([[COMMANDS[command]]])
+            builder.add([[COMMANDS[command]]])
         case ["progNum", program]:
-            voice.program(whole(program, "progNum"))
+            builder.program(whole(program, "progNum"))
         case ["cc", control, value]:
-            voice.control(whole(control, "A control"), whole(value, "A control's value"))
+            builder.control(whole(control, "A control"), whole(value, "A control's value"))
         case ["sysex", maker, data]:
-            add_sysex(voice, maker, data)
+            add_sysex(builder, maker, data)
         case _:
             raise unknown("There is no midicmd", command, [*COMMANDS, "progNum:N", "cc:N:VALUE"])
 
 
-def doubts_about(cue: Cue, events: list[Out]) -> Iterator[tuple[str, str]]:
+def doubts_about(cue: Cue, events: list[MidiEvent]) -> Iterator[tuple[str, str]]:
     """What the event asks for in vain, each with its fix."""
     controls = cue.controls
     has_note = any(event.length for event in events)

@@ -15,13 +15,13 @@ from backline.actors.runtime.policy import Policy
 from backline.actors.runtime.ref import Ref, Status
 from backline.actors.transport.messages import Clock, Follow
 
-from .capture import Take
-from .discovery import Discovery
-from .fields import unknown
+from ..definitions.fields import unknown
+from ..messages import Capture
+from ..ports.discovery import Discovery
+from ..ports.port import Ambiguous, Port, find_port
+from .capture import PhraseRecorder
 from .follow import GONE_SECONDS, Follower
-from .input import Heard, Input, Listen
-from .messages import Capture
-from .ports import Ambiguous, Port, find_port
+from .input_actor import InputActor, Listen, MidiReceived
 
 
 class Inputs:
@@ -51,7 +51,7 @@ class Inputs:
             if name not in supervisor:
                 supervisor.add(
                     name,
-                    lambda context: Input(context, lambda: self.find(wanted)),
+                    lambda context: InputActor(context, lambda: self.find(wanted)),
                     Policy(absent_retry=math.inf),
                 )
             self._users[name] += 1
@@ -77,7 +77,7 @@ class Inputs:
                 self._transport.wake()
                 self._transport.tell(Follow(source, tempo))
 
-        def hear(heard: Heard) -> None:
+        def hear(heard: MidiReceived) -> None:
             # An instrument that sounds late is heard that long after its own ticks.
             at = heard.at + latency
             if heard.actor == ref.name and (tempo := follower.hear(heard.message, at, self._clock().tempo)):
@@ -90,7 +90,7 @@ class Inputs:
         events = self._context.supervisor.events
         async with self._opened(port) as ref:
             try:
-                with events.listening(Heard, hear), events.listening(Status, notice):
+                with events.listening(MidiReceived, hear), events.listening(Status, notice):
                     while True:
                         if self.find(port_name):
                             ref.wake()
@@ -102,17 +102,17 @@ class Inputs:
                 lead(None)
 
     async def capture(self, request: Capture, port_name: str) -> Json:
-        take = Take(request, self._clock)
+        recorder = PhraseRecorder(request, self._clock)
         if not (port := find_port(port_name, self._discovery.inputs)):
             raise unknown("There is no MIDI input", port_name, (each.name for each in self._discovery.inputs))
 
-        def hear(heard: Heard) -> None:
+        def hear(heard: MidiReceived) -> None:
             if heard.actor == ref.name:
-                take.hear(heard.at, heard.message)
+                recorder.hear(heard.at, heard.message)
 
         async with self._opened(port) as ref:
-            with self._context.supervisor.events.listening(Heard, hear):
+            with self._context.supervisor.events.listening(MidiReceived, hear):
                 await ref.ask(Listen())
                 opened = ref.status
-                reply = {"port": port.name} | await take.record()
+                reply = {"port": port.name} | await recorder.record()
             return reply | ({} if ref.status == opened else {"problem": "The input went away meanwhile."})

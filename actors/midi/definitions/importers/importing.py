@@ -6,9 +6,9 @@ from pathlib import Path
 
 from backline.actors.runtime.messages import Refusal
 
-from ..fields import fold, unknown
+from ..fields import name_key, unknown
 from ..model import Model
-from ..shelf import Shelf, validated
+from ..model_store import ModelStore, validated
 from .cakewalk import read_cakewalk
 from .draft import Draft, slug
 from .guide import read_guide
@@ -36,7 +36,7 @@ def read_drafts(path: Path, encoding: str | None) -> list[Draft]:
 
 def import_file(
     path: Path,
-    shelf: Shelf,
+    models: ModelStore,
     model_id: str | None = None,
     instrument: str | None = None,
     encoding: str | None = None,
@@ -46,9 +46,9 @@ def import_file(
     drafts = read_drafts(path, encoding)
     if instrument:
         names = [each.name for each in drafts]
-        if not (drafts := [each for each in drafts if fold(each.name) == fold(instrument)]):
+        if not (drafts := [each for each in drafts if name_key(each.name) == name_key(instrument)]):
             raise unknown("It has no instrument", instrument, names, f"It has: {', '.join(names)}.")
-    models: dict[str, tuple[Model, Mapping[str, int]]] = {}
+    imported: dict[str, tuple[Model, Mapping[str, int]]] = {}
     for draft in drafts:
         # A device's drums come in a file beside that of its controls, under the same name.
         only_drums = draft.content.keys() == {"drum_maps"}
@@ -60,16 +60,16 @@ def import_file(
             if len(drafts) > 1:
                 continue
             raise Refusal(f"It has nothing that Backline can use. {'; '.join(draft.remarks)}".strip())
-        shelf.check_own(model.id)
-        if model.id in models:
+        models.check_own(model.id)
+        if model.id in imported:
             raise Refusal(
                 f"Two of its instruments would be {model.id}. Import each with --instrument and --id."
             )
-        if model.id in shelf.paths() and not overwrite:
+        if model.id in models.paths() and not overwrite:
             raise Refusal(f"There is a model {model.id} already. Give another --id, or --overwrite.")
-        models[model.id] = (model, draft.remarks)
-    if not models:
+        imported[model.id] = (model, draft.remarks)
+    if not imported:
         raise Refusal("None of its instruments has a sound, a control or a drum.")
-    for model, _ in models.values():
-        shelf.save(model)
-    return list(models.values())
+    for model, _ in imported.values():
+        models.save(model)
+    return list(imported.values())

@@ -5,29 +5,27 @@ from dataclasses import dataclass
 
 from backline.actors.runtime.messages import Json
 
-from .describe import PAGE_CHARACTERS, counts, lateness, names_in, sysex_allowed
-from .discovery import Discovery
-from .instruments import Instrument, Instruments
-from .listening import Inputs
-from .model import Model
-from .patchbay import Patchbay
-from .ports import Ambiguous, find_port
+from .definitions.instruments import Instrument, Instruments
+from .definitions.model import Model
+from .definitions.summaries import PAGE_CHARACTERS, counts, lateness, names_in, sysex_allowed
+from .inputs.inputs import Inputs
+from .ports.discovery import Discovery
+from .ports.port import Ambiguous, find_port
+from .ports.routing import Router
 
 
 @dataclass(frozen=True)
 class Overview:
     instruments: Instruments
     discovery: Discovery
-    patchbay: Patchbay
+    router: Router
     inputs: Inputs
     switched_off: Collection[str]
 
     def _shown(self) -> list[Instrument]:
         """Those that are listed, then ports that are played directly or were switched off."""
         names = [
-            self.discovery.lasting_name(outlet.port)
-            for outlet in self.patchbay.outlets
-            if not outlet.instruments
+            self.discovery.lasting_name(state.port) for state in self.router.states if not state.instruments
         ]
         names += [name for name in sorted(self.switched_off) if not self.instruments.find(name)]
         return self.instruments.listed + [self.instruments.unlisted(name) for name in dict.fromkeys(names)]
@@ -38,19 +36,19 @@ class Overview:
     def _row(self, instrument: Instrument) -> Json:
         row: Json = {"id": instrument.id, "port": instrument.entry.port, "state": "idle"}
         try:
-            port = self.patchbay.port_of(instrument.entry.port)
+            port = self.router.port_of(instrument.entry.port)
         except Ambiguous as error:
             row |= {"state": "ambiguous", "problem": str(error), "fitting_ports": error.details["valid"]}
         else:
-            if outlet := self.patchbay.outlet_on(port):
-                row |= {"port": outlet.port.name, "state": outlet.ref.status.state}
+            if state := self.router.state_of(port):
+                row |= {"port": state.port.name, "state": state.ref.status.state}
             elif port or (port := self.inputs.find(instrument.entry.port)):
                 row |= {"port": port.name, "state": "ready"}
             elif self.discovery.has_looked:
                 row["state"] = "unplugged"
         if instrument.fault:
             row |= {"state": "failed", "problem": str(instrument.fault)}
-        sent = sum(outlet.sent[instrument.id] for outlet in self.patchbay.outlets)
+        sent = sum(state.sent[instrument.id] for state in self.router.states)
         return row | {"enabled": instrument.id not in self.switched_off, "sent": sent}
 
     def details(self, instrument: Instrument, offset: int, characters: int = PAGE_CHARACTERS) -> Json:
@@ -58,9 +56,9 @@ class Overview:
         row |= {"clock": entry.clock, "latency_ms": entry.latency_ms}
         if entry.clock == "follow":
             row["incoming_bpm"] = self.inputs.leader_bpm
-        outlet = next((each for each in self.patchbay.outlets if each.port.name == row["port"]), None)
-        if outlet and outlet.lateness_us:
-            row |= {"lateness_ms": lateness(outlet.lateness_us), "dropped": outlet.dropped}
+        state = next((each for each in self.router.states if each.port.name == row["port"]), None)
+        if state and state.lateness_us:
+            row |= {"lateness_ms": lateness(state.lateness_us), "dropped": state.dropped}
         if instrument.fault:
             return row
         model = self.of_model(instrument.model, offset, characters)

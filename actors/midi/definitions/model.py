@@ -10,8 +10,8 @@ from pydantic import Field, model_validator
 from backline.actors.formats.drums import DRUMS
 from backline.actors.runtime.messages import Refusal
 
-from .child.wire import CONTROL, PROGRAM
-from .fields import Byte, Channel, Data, ModelId, Name, fold, unknown
+from ..child.wire import CONTROL, PROGRAM
+from .fields import Byte, Channel, Data, ModelId, Name, name_key, unknown
 from .parameter import Parameter
 from .sysex import SysexRules
 
@@ -118,24 +118,24 @@ class Model(Data):
     def _patches_by_name(self) -> dict[str, list[Patch]]:
         index: dict[str, list[Patch]] = {}
         for patch in self.patches:
-            for spelling in {fold(patch.sound.name), fold(patch.label)}:
+            for spelling in {name_key(patch.sound.name), name_key(patch.label)}:
                 index.setdefault(spelling, []).append(patch)
         return index
 
     @cached_property
     def _parameters_by_name(self) -> dict[tuple[Group, str], Parameter]:
-        return {(group, fold(name)): each for group in GROUPS for name, each in self.group(group).items()}
+        return {(group, name_key(name)): each for group in GROUPS for name, each in self.group(group).items()}
 
     @cached_property
     def _drums_by_name(self) -> dict[str, dict[str, Drum]]:
         return {
-            title: {fold(name): drum for name, drum in reversed(drums.items())}
+            title: {name_key(name): drum for name, drum in reversed(drums.items())}
             for title, drums in self.drum_maps.items()
         }
 
     def patch(self, name: Any, channel: int | None) -> Patch:
         """`channel` is 1-16, or None if the sound may choose it."""
-        if not (named := self._patches_by_name.get(fold(name)) if isinstance(name, str) else None):
+        if not (named := self._patches_by_name.get(name_key(name)) if isinstance(name, str) else None):
             hint = "search_midi_sounds lists them." if self.patches else "It has no list: use progNum."
             raise unknown(f"{self.name} has no sound", name, (each.label for each in self.patches), hint)
         if channel and self.drum_channels and len({bank.drums for bank in self.banks}) > 1:
@@ -147,11 +147,11 @@ class Model(Data):
 
     def group_of(self, name: str) -> Group | None:
         return next(
-            (each for each in reversed(GROUPS) if (each, fold(name)) in self._parameters_by_name), None
+            (each for each in reversed(GROUPS) if (each, name_key(name)) in self._parameters_by_name), None
         )
 
     def parameter(self, group: Group, name: str) -> Parameter:
-        if found := self.group(group).get(name) or self._parameters_by_name.get((group, fold(name))):
+        if found := self.group(group).get(name) or self._parameters_by_name.get((group, name_key(name))):
             return found
         elsewhere = self.group_of(name)
         what = "control" if group == "controls" else f"{group} setting"
@@ -160,7 +160,7 @@ class Model(Data):
 
     def find_drum(self, name: str, drum_map: str | None = None) -> Drum | None:
         drums = self._drums_by_name.get(drum_map or next(iter(self.drum_maps), ""), {})
-        spellings = (fold(name), *(DRUMS[name].spellings if name in DRUMS else ()))
+        spellings = (name_key(name), *(DRUMS[name].spellings if name in DRUMS else ()))
         return next((drums[each] for each in spellings if each in drums), None)
 
     def drum_notes(self, drum_map: str | None = None) -> dict[str, int]:

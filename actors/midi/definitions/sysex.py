@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from backline.actors.runtime.messages import Refusal
 
-from .child.wire import END_OF_SYSEX, SYSEX
+from ..child.wire import END_OF_SYSEX, SYSEX
 from .fields import Channel, Data, DataHex, Hex
 
 ROLAND, DATA_SET = 0x41, 0x12

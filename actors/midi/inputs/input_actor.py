@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from backline.actors.runtime.actor import Actor, Context, handles
 from backline.actors.runtime.messages import DeviceAbsent, Event, Json, Message
 
-from .link import Link
-from .ports import Port
+from ..link import Link
+from ..ports.port import Port
 
 
 @dataclass(frozen=True)
-class Heard(Event):
+class MidiReceived(Event):
     actor: str
     at: float
     message: list[int]
@@ -22,7 +22,7 @@ class Listen(Message[None]):
     """Answered once the port is open."""
 
 
-class Input(Actor):
+class InputActor(Actor):
     def __init__(self, context: Context, locate: Callable[[], Port | None]) -> None:
         super().__init__(context)
         self._locate = locate
@@ -42,4 +42,4 @@ class Input(Actor):
 
     def _take_in(self, report: Json) -> None:
         if report.get("message"):
-            self.context.publish(Heard(self.context.ref.name, report["at"], report["message"]))
+            self.context.publish(MidiReceived(self.context.ref.name, report["at"], report["message"]))

@@ -39,7 +39,7 @@ class Data(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-def fold(name: str) -> str:
+def name_key(name: str) -> str:
     """Names match whatever their case, spaces and punctuation, as mini-notation has no room for those."""
     return re.sub(r"[^\w#+]|_", "", name.casefold())
 
@@ -60,7 +60,7 @@ def unknown(what: str, name: Any, known: Iterable[str], hint: str = "") -> Refus
 # Every note of a track repeats that track's mistake, and a search of thousands of names is slow.
 @lru_cache(maxsize=32)
 def likely_meant(name: str, names: tuple[str, ...]) -> list[str]:
-    containing = [each for each in names if fold(name) in fold(each)]
+    containing = [each for each in names if name_key(name) in name_key(each)]
     return list(dict.fromkeys(containing[:8] + nearest(name, names)))
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from backline.actors.outputs.messages import Cue, Objection
 from backline.actors.runtime.messages import Refusal
 
-from .child.wire import Out
+from ..child.wire import MidiEvent
+from ..definitions.instruments import Instruments
+from ..ports.port import Ambiguous, Port
+from ..ports.port_state import check_events
+from ..ports.routing import Route, Router, UnknownTarget
 from .cues import doubts_about, events_of, target_of
-from .instruments import Instruments
-from .outlet import check_events
-from .patchbay import Patchbay, Route, Unknown
-from .ports import Ambiguous, Port
 
 MOST_OBJECTIONS_A_TRACK = 3
 
@@ -25,13 +25,13 @@ def choices_in(error: Refusal) -> str | None:
 
 @dataclass
 class Vetting:
-    patchbay: Patchbay
+    router: Router
     instruments: Instruments
     switched_off: Collection[str]
     objections: list[Objection] = field(default_factory=list)
     targets: dict[Port, set[str | None]] = field(default_factory=dict)
     # On each port, the first value that the piece gives each setting.
-    opening: dict[Port, dict[str, Out]] = field(default_factory=dict)
+    opening: dict[Port, dict[str, MidiEvent]] = field(default_factory=dict)
     _routes: dict[str | None, Route] = field(default_factory=dict)
     _sounds: dict[tuple[Port | None, str, int], tuple[str, object]] = field(default_factory=dict)
 
@@ -40,11 +40,11 @@ class Vetting:
             target = target_of(cue)
             try:
                 if target not in self._routes:
-                    self._routes[target] = self.patchbay.route(target)
+                    self._routes[target] = self.router.route(target)
             except Refusal as error:
                 # With no list to go by, a name that fits nothing may be a port that is not plugged in yet.
                 wrong = isinstance(error, Ambiguous) or (
-                    isinstance(error, Unknown) and bool(self.instruments.listed)
+                    isinstance(error, UnknownTarget) and bool(self.instruments.listed)
                 )
                 self._refuse(cue, error, fatal=wrong)
                 continue
@@ -60,7 +60,7 @@ class Vetting:
         instrument, port = route.instrument, route.port
         events = events_of(cue, instrument)
         if any(event.is_sysex for event in events):
-            check_events(events, self.patchbay.listed_on(port) if port else [instrument])
+            check_events(events, self.router.listed_on(port) if port else [instrument])
         for message, fix in doubts_about(cue, events):
             self._object(Objection(cue.track, message, fix))
         for event in events:

@@ -6,12 +6,12 @@ from typing import Any
 
 from backline.actors.runtime.messages import Refusal
 
-from .child.wire import BEND, CONTROL, EVERY_CHANNEL, NOTE_ON, PROGRAM, Out
-from .fields import shown, whole
-from .instruments import Instrument
-from .model import BANK_LSB, BANK_MSB, Drum, Group
-from .parameter import SCENE, part_key
-from .sysex import RESET_SECONDS, is_whole
+from ..child.wire import BEND, CONTROL, EVERY_CHANNEL, NOTE_ON, PROGRAM, MidiEvent
+from ..definitions.fields import shown, whole
+from ..definitions.instruments import Instrument
+from ..definitions.model import BANK_LSB, BANK_MSB, Drum, Group
+from ..definitions.parameter import SCENE, part_key
+from ..definitions.sysex import RESET_SECONDS, is_whole
 
 NOTE_NAME = re.compile(r"([a-g])([#sbf]*)(-?\d)?", re.IGNORECASE)
 SEMITONES = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
@@ -28,7 +28,7 @@ def note_number(note: Any) -> int:
     return whole(note, "A MIDI note")
 
 
-class Voice:
+class MessageBuilder:
     """Collects `events` for the channel that is asked for, or else the one that the sound or drum needs."""
 
     def __init__(
@@ -40,7 +40,7 @@ class Voice:
         at: float,
         of_piece: bool,
     ) -> None:
-        self.events: list[Out] = []
+        self.events: list[MidiEvent] = []
         self.model = model = instrument.working_model()
         self._instrument, self._at, self._of_piece = instrument, at, of_piece
         self.drum: Drum | None = None
@@ -94,7 +94,7 @@ class Voice:
         self.events[first:] = sorted(self.events[first:], key=lambda each: not each.clears)
 
     def add(self, messages: Sequence[Sequence[int]], key: str = "", **fields: Any) -> None:
-        event = Out(
+        event = MidiEvent(
             messages, self.channel, self._at, key=key, instrument=self._instrument.id, of_piece=self._of_piece
         )
         self.events.append(event._replace(**fields))

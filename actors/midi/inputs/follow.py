@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from backline.actors.formats.tempo_map import Segment, TempoMap
 
-from .child.wire import CONTINUE, SONG_POSITION, START, STOP, TICK, TICKS_PER_BEAT, TICKS_PER_SIXTEENTH
+from ..child.wire import CONTINUE, SONG_POSITION, START, STOP, TICK, TICKS_PER_BEAT, TICKS_PER_SIXTEENTH
 
 # Ticks come with milliseconds of jitter, so a line is fitted through two beats of them.
 TICKS_FITTED = 2 * TICKS_PER_BEAT

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.wording import nearest
 
-from .fields import fold, unknown
+from .fields import name_key, unknown
 from .model import GROUPS, Model, Patch
 
 PAGE_CHARACTERS = 12_000
@@ -66,19 +66,19 @@ def as_sent(patch: Patch) -> Json:
 def search(model: Model, query: str | None, category: str | None, limit: int, offset: int) -> Json:
     patches = model.patches
     if category:
-        whole = [each for each in patches if fold(category) == fold(each.category or "")]
-        patches = whole or [each for each in patches if fold(category) in fold(each.category or "")]
+        whole = [each for each in patches if name_key(category) == name_key(each.category or "")]
+        patches = whole or [each for each in patches if name_key(category) in name_key(each.category or "")]
         if not patches:
             raise unknown(f"{model.name} has no category", category, categories(model))
     query = query or ""
-    words = [fold(word) for word in query.split()]
+    words = [name_key(word) for word in query.split()]
 
     def has_words(text: str) -> bool:
-        folded = fold(text)
+        folded = name_key(text)
         return all(word in folded for word in words)
 
     found = [each for each in patches if has_words(f"{each.label} {each.category or ''}")]
-    found.sort(key=lambda each: (fold(each.sound.name) != fold(query), not has_words(each.label)))
+    found.sort(key=lambda each: (name_key(each.sound.name) != name_key(query), not has_words(each.label)))
     reply: Json = {"sounds": [as_sent(each) for each in found[offset : offset + limit]], "total": len(found)}
     if offset + limit < len(found):
         reply["next_offset"] = offset + limit

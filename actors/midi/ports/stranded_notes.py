@@ -11,10 +11,10 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.store import Store
 
-from .messages import UNRELEASED
+from ..messages import UNRELEASED
 
 
-class Unreleased:
+class StrandedNotes:
     def __init__(self, context: Context, store: Store) -> None:
         self._context = context
         self._store = store

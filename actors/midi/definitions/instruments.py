@@ -10,10 +10,10 @@ from pydantic import Field, ValidationError, model_validator
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.wording import explain
 
+from ..messages import INSTRUMENTS_FILE
 from .fields import Channel, Data, ModelId, Name
-from .messages import INSTRUMENTS_FILE
 from .model import Model
-from .shelf import Shelf, Stamp, read_json, stamp
+from .model_store import ModelStore, Stamp, read_json, stamp
 from .sysex import SysexRules
 
 
@@ -69,11 +69,11 @@ class Instrument:
 class Instruments:
     """The last good reading of the file: a typo made during a set costs no sound."""
 
-    def __init__(self, config_folder: Path, shelf: Shelf) -> None:
+    def __init__(self, config_folder: Path, models: ModelStore) -> None:
         self.path: Path = config_folder / INSTRUMENTS_FILE
         self.listed: list[Instrument] = []
         self.error: str | None = None
-        self._shelf = shelf
+        self._models = models
         self._entries: tuple[Entry, ...] = ()
         self._stamp: Stamp = None
         self._models_seen: object = []
@@ -81,7 +81,7 @@ class Instruments:
     @cached_property
     def _plain_model(self) -> Model:
         """For an instrument of unknown make: General MIDI's names, and no SysEx."""
-        return self._shelf.get("gm").model_copy(update={"sysex": SysexRules()})
+        return self._models.get("gm").model_copy(update={"sysex": SysexRules()})
 
     def reload(self) -> bool:
         """Reads whatever has changed, the instruments' models included, and says whether anything has."""
@@ -91,7 +91,7 @@ class Instruments:
                 self._entries = self._validated(self._content()).instruments
             except Refusal as error:
                 self.error = str(error)
-        seen = [self._shelf.stamp_of(entry.model) for entry in self._entries if entry.model]
+        seen = [self._models.stamp_of(entry.model) for entry in self._entries if entry.model]
         if changed := changed or seen != self._models_seen:
             self._models_seen = seen
             self.listed = [self._instrument(entry) for entry in self._entries]
@@ -109,7 +109,7 @@ class Instruments:
 
     def _instrument(self, entry: Entry) -> Instrument:
         try:
-            return Instrument(entry, self._shelf.get(entry.model) if entry.model else self._plain_model)
+            return Instrument(entry, self._models.get(entry.model) if entry.model else self._plain_model)
         except Refusal as fault:
             return Instrument(entry, self._plain_model, fault=fault)
 

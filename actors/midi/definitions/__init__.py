@@ -1,0 +1,1 @@
+"""What each kind of instrument can do, and which instruments the person has."""

@@ -1,0 +1,1 @@
+"""MIDI that comes in: phrases to capture, and a clock to follow."""

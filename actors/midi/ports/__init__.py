@@ -1,0 +1,1 @@
+"""The system's MIDI ports, and what is sent to them."""
