@@ -19,8 +19,9 @@ from backline.actors.runtime.supervisor import Supervisor
 from . import VERSION, paths
 from .mcp.dispatch import Dispatcher
 from .mcp.listener import serve_clients
+from .reloading import Reloader
 from .rig import Rig
-from .settings import SettingsFile
+from .settings_file import SettingsFile
 from .tools import load_toolsets
 from .wiring import wire_all
 
@@ -81,6 +82,8 @@ async def live(
             await nursery.start(end_on_signal, rig)
             rig.tools = dispatcher = Dispatcher(rig, load_toolsets())
             wire_all(rig)
+            reloader = Reloader(rig)
+            await reloader.keep()
             rig.in_use = rig.supervisor.resuming
             gc.freeze()  # or each full collection would stall the loop to walk every imported module
             log.info("daemon started", pid=os.getpid(), version=VERSION, resuming=rig.supervisor.resuming)
@@ -89,6 +92,7 @@ async def live(
             nursery.start_soon(pulse)
             async with trio.open_nursery() as admitting:
                 admitting.start_soon(serve_clients, rig, dispatcher, listening)
+                admitting.start_soon(reloader.watch)
                 await rig.ending.wait()
                 admitting.cancel_scope.cancel()
             await end(rig, listening)

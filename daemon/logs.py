@@ -16,6 +16,8 @@ from . import paths
 
 FILE_BYTES = 5 << 20
 
+threshold = logging.getLogger("backline")  # only its level is used
+
 
 class Sink:
     """The last processor. It writes by itself: going through `logging` would slow every tool call."""
@@ -45,16 +47,29 @@ class FromLibraries(logging.Handler):
         log.log(record.levelno // 10 * 10, record.getMessage(), exc_info=record.exc_info)
 
 
+def set_log_level(level: str) -> None:
+    threshold.setLevel(level.upper())
+
+
+def drop_below_level(logger: object, method: str, entry: EventDict) -> EventDict:
+    """structlog's own filter is fixed in each logger when that is first used."""
+    if logging.getLevelName(entry["level"].upper()) < threshold.level:
+        raise structlog.DropEvent
+    return entry
+
+
 def configure_logs(level: str, to_stderr: bool) -> None:
+    set_log_level(level)
     paths.private_folder(paths.folder("logs"))
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
+            drop_below_level,
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.format_exc_info,
             Sink(to_stderr),
         ],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
+        wrapper_class=structlog.make_filtering_bound_logger("debug"),
         cache_logger_on_first_use=True,
     )
     # Libraries log URLs and headers below this level, and those carry tokens.

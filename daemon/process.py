@@ -18,7 +18,7 @@ from backline.actors.runtime.messages import Refusal
 
 from . import paths
 from .connection import START_SECONDS, connect, daemon_command
-from .settings import SettingsFile, load_settings
+from .settings_file import SettingsFile, require_usable_file
 
 # Others take the lock for an instant, to see whether it is held.
 LOCK_SECONDS = 0.2
@@ -78,7 +78,7 @@ def claim(mode: str) -> tuple[int, socket.socket] | None:
         lock, listening = map(int, handed_down.split())
         return lock, socket.socket(fileno=listening)
     if mode == "foreground":
-        load_settings()  # someone is at the terminal to read the complaint
+        require_usable_file()
         if connection := connect():  # systemd may hold the socket while no daemon runs
             connection.close()
             return None

@@ -21,7 +21,8 @@ from backline.actors.runtime.supervisor import Supervisor
 from . import paths
 from .limits import Limits
 from .mcp.clients import Client
-from .settings import Settings, SettingsFile
+from .settings import Settings
+from .settings_file import SettingsFile
 
 
 class Tools(Protocol):
@@ -44,7 +45,7 @@ class Rig:
     outputs: Outputs = field(default_factory=Outputs)
     limits: Limits = field(default_factory=Limits)
     clients: dict[str, Client] = field(default_factory=dict)
-    # The sections of the settings that each actor is made from.
+    # The sections of the settings that each actor is made from, or single keys such as "page.port".
     sections: dict[str, Collection[str]] = field(default_factory=dict)
     # Asked for more news before every reply to a model, so each must answer at once.
     news_sources: list[Callable[[Client], Awaitable[list[Json]]]] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""config.toml. Each actor's package defines its own section."""
+"""What config.toml may hold. Each actor's package defines its own section."""
 
 import tomllib
 from contextlib import suppress
@@ -51,33 +51,36 @@ def suggestions(error: ValidationError) -> str:
     return f" Did you mean {', '.join(meant)}?" if meant else ""
 
 
-def load_settings() -> Settings:
+def parse_settings(content: bytes) -> Settings:
     path = settings_path()
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except FileNotFoundError:
-        return Settings()
+        return Settings.model_validate(tomllib.loads(content.decode("utf-8-sig")))
     except ValidationError as error:
         raise Refusal(f"{path}: {explain(error)}.{suggestions(error)}") from None
     except UnicodeDecodeError:
         raise Refusal(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, OSError) as error:
-        raise Refusal(f"{path}: {error}") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Refusal(f"{path}: {error}.") from None
 
 
-class SettingsFile:
-    """With a typo in the settings the daemon stays up: a model can read a refusal and tell the person,
-    whereas a client only shows that a server failed to start."""
+def settings_for_stopping(content: bytes) -> Settings:
+    """The valid keys of a file with a mistake in it. They say where a stop finds the page and the devices."""
+    sections: dict[str, dict[str, object]] = {name: {} for name in Settings.model_fields}
+    with suppress(ValueError, RecursionError):
+        for name, keys in tomllib.loads(content.decode("utf-8-sig")).items():
+            for key, value in keys.items() if isinstance(keys, dict) else ():
+                with suppress(ValidationError):
+                    Settings.model_validate({name: {key: value}})
+                    sections[name][key] = value
+    sections["samples"]["download"] = False
+    return Settings.model_validate(sections)
 
-    def __init__(self) -> None:
-        self.current = Settings()
-        self._is_read = False
-        with suppress(Refusal):
-            self._read()
 
-    def before_call(self, tool: str) -> None:
-        if not self._is_read and not tool.startswith("daemon_"):
-            self._read()
-
-    def _read(self) -> None:
-        self.current, self._is_read = load_settings(), True
+def changed_keys(before: Settings, after: Settings) -> list[str]:
+    """Each like `page.port`."""
+    return [
+        f"{name}.{key}"
+        for name, section in after
+        for key, value in section
+        if value != getattr(getattr(before, name), key)
+    ]

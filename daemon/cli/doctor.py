@@ -23,7 +23,8 @@ from backline.actors.sclang.process import find_sclang, ide_is_running
 from backline.actors.speech import piper
 from backline.daemon import VERSION, paths
 from backline.daemon.connection import Unreachable
-from backline.daemon.settings import Settings, load_settings, settings_path
+from backline.daemon.settings import Settings, settings_path
+from backline.daemon.settings_file import SettingsFile
 
 from .commands.connect import CLIENTS, client_file, read_client
 from .remote import Remote
@@ -224,16 +225,18 @@ CHECKS: dict[str, Callable[[Settings], Finding]] = {
 
 
 def examine() -> Iterator[tuple[str, Finding]]:
-    try:
-        settings = load_settings()
-    except Refusal as typo:
-        yield "settings", Finding("broken", f"{typo} All else depends on this.", edit(settings_path()))
+    file, path = SettingsFile(), settings_path()
+    if file.good_content is None:
+        yield "settings", Finding("broken", f"{file.complaint} All else depends on this.", edit(path))
         return
-    yield "settings", Finding("works", str(settings_path()) if settings_path().exists() else "the defaults")
+    if file.complaint:
+        yield "settings", Finding("broken", file.complaint, edit(path))
+    else:
+        yield "settings", Finding("works", str(path) if path.exists() else "the defaults")
 
     def run(part: str) -> tuple[str, Finding]:
         try:
-            return part, CHECKS[part](settings)
+            return part, CHECKS[part](file.current)
         except (Refusal, Unreachable, OSError, subprocess.TimeoutExpired) as error:
             return part, Finding("broken", str(error), "backline logs --level warning --since 10m")
 

@@ -3,11 +3,10 @@
 import os
 import sys
 
-from backline.actors.runtime.messages import Json
+from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Status
 from backline.daemon import VERSION
 from backline.daemon.mcp.toolset import Call, Toolset
-from backline.daemon.settings import load_settings
 
 toolset = Toolset(
     "core",
@@ -50,6 +49,7 @@ async def daemon_quit(call: Call) -> Json:
 @toolset.tool("changes", callers=("cli",))
 async def daemon_restart(call: Call) -> Json:
     """Starts the daemon again, as the caller's version. What plays resumes."""
-    load_settings()  # a typo must not cost the daemon that runs
+    if complaint := call.rig.settings_file.complaint:  # the person is restarting to take up this file
+        raise Refusal(complaint)
     call.rig.restart(call.client.python or sys.executable)
     return {}

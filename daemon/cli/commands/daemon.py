@@ -101,8 +101,8 @@ def complete_actor(_context: click.Context, _parameter: click.Parameter, begun: 
 def restart(actor: str | None) -> None:
     """Restart one actor, or the daemon.
 
-    Restart the daemon after a change to config.toml or an upgrade. An open page plays on, the rest
-    resumes, and clients stay connected. `backline status` names the actors.
+    Restart the daemon after an upgrade. An open page plays on, the rest resumes, and clients stay
+    connected. `backline status` names the actors.
     """
     if actor:
         found = Remote.started().call("restart_device", name=actor)
@@ -112,9 +112,9 @@ def restart(actor: str | None) -> None:
         remote.call("daemon_restart")
         remote.wait_until_closed()
     else:
-        from backline.daemon.settings import load_settings
+        from backline.daemon.settings_file import require_usable_file
 
-        load_settings()
+        require_usable_file()
     found = Remote.started().call("daemon_status")
     click.echo(f"Backline {found['version']} is running, pid {found['pid']}.")
 

@@ -20,7 +20,7 @@ def service(action: str, only_print: bool, platform: str | None) -> None:
     A service is optional. It brings the daemon back after a crash even when no client is calling.
     """
     from backline.daemon.cli.service import service_for
-    from backline.daemon.settings import load_settings
+    from backline.daemon.settings_file import require_usable_file
 
     chosen = service_for(platform)
     if only_print:
@@ -28,7 +28,7 @@ def service(action: str, only_print: bool, platform: str | None) -> None:
             click.echo(f"# {path}", err=path.suffix == ".plist")  # XML must come first
             click.echo(text)
     elif action == "install":
-        load_settings()
+        require_usable_file()
         chosen.install()
         click.echo(f"The service {chosen.name} is installed and running:")
         click.echo("\n".join(f"  {path}" for path in chosen.files()))

@@ -1,0 +1,125 @@
+"""Carrying a change of the settings into the running daemon."""
+
+from collections.abc import Collection
+
+import structlog
+import trio
+
+from backline.actors.runtime.mailbox import Mailbox
+from backline.actors.runtime.messages import Json, News, Refusal
+from backline.actors.runtime.ref import Ref, Status
+
+from .logs import set_log_level
+from .mcp.clients import Client
+from .rig import Rig
+from .settings import Settings, changed_keys
+
+log = structlog.get_logger()
+
+LOOK_SECONDS = 0.5
+
+
+class WaitingRoom(Mailbox):
+    """Stands in for the mailbox of a run that is ending, and keeps new requests for the next run."""
+
+    def __init__(self, ref: Ref) -> None:
+        super().__init__(ref.name)
+        self._ending = ref.mailbox
+
+    def fail_all(self, error: Refusal) -> None:
+        self._ending.fail_all(error)
+
+    def move_to(self, mailbox: Mailbox) -> None:
+        for lane in (self.urgent, self.ordinary):
+            for _ in range(lane.statistics().current_buffer_used):
+                mailbox.put(lane.receive_nowait())
+
+
+def depends_on(sections: Collection[str], keys: Collection[str]) -> bool:
+    return any(key in sections or key.partition(".")[0] in sections for key in keys)
+
+
+class Reloader:
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._file = rig.settings_file
+        self._rooms: dict[str, WaitingRoom] = {}
+        self._complaint: str | None = None
+        self._told: set[str] = set()  # the clients that have heard the present complaint
+        self._keeping = trio.Lock()
+        self._file.on_change = self._apply
+        rig.listen(Status, self._admit_waiting)
+        rig.news_sources.append(self._complain)
+        self._note_complaint()
+
+    async def watch(self) -> None:
+        """Reading a small file twice a second costs next to nothing, and works however it was saved."""
+        while True:
+            await trio.sleep(LOOK_SECONDS)
+            self._file.look()
+
+    async def keep(self) -> None:
+        async with self._keeping:
+            if not self._file.is_kept:
+                await trio.to_thread.run_sync(self._file.keep)
+
+    def _apply(self, before: Settings) -> None:
+        self._note_complaint()
+        self._rig.nursery.start_soon(self.keep)
+        if not (keys := changed_keys(before, self._rig.settings)):
+            return
+        set_log_level(self._rig.settings.log.level)
+        text = f"config.toml changed: {', '.join(keys)}."
+        if reset := [key for key in keys if key not in changed_keys(Settings(), self._rig.settings)]:
+            text += f" Back at the default: {', '.join(reset)}."
+        if "page.port" in keys and self._has_window(before):
+            keys.remove("page.port")
+            text += " The open page keeps its port. Close it, and restart_device page moves it."
+        refs = [
+            self._rig.supervisor.ref(name)
+            for name, sections in self._rig.sections.items()
+            if depends_on(sections, keys) and name in self._rig.supervisor
+        ]
+        if restarted := [ref.name for ref in refs if ref.status.state != "idle" and self._restart(ref)]:
+            text += f" Restarted: {', '.join(restarted)}."
+        log.info("settings changed", keys=keys, restarted=restarted)
+        self._rig.supervisor.events.publish(News("settings_changed", text))
+
+    def _has_window(self, settings: Settings) -> bool:
+        """A window would play on at the old address, where no stop could reach it."""
+        return (
+            settings.page.browser != "headless" and self._rig.supervisor.ref("page").status.state == "running"
+        )
+
+    def _restart(self, ref: Ref) -> bool:
+        """From this moment, requests go to a run that has the new settings."""
+        if not ref.is_up:
+            ref.wake()  # the change may be what a failed or absent actor was waiting for
+            return False
+        if ref.name not in self._rooms:
+            ref.mailbox = self._rooms[ref.name] = WaitingRoom(ref)
+            self._rig.nursery.start_soon(self._replace, ref.name)
+        return True
+
+    async def _replace(self, name: str) -> None:
+        if name in self._rig.supervisor:  # the daemon may be ending
+            await self._rig.supervisor.restart(name)
+
+    def _admit_waiting(self, status: Status) -> None:
+        if status.name in self._rooms and status.name in self._rig.supervisor:
+            ref = self._rig.supervisor.ref(status.name)
+            if ref.mailbox is not self._rooms[ref.name]:
+                self._rooms.pop(ref.name).move_to(ref.mailbox)
+
+    def _note_complaint(self) -> None:
+        if self._complaint != self._file.complaint:
+            self._complaint, self._told = self._file.complaint, set()
+            if self._complaint:
+                log.warning("settings not used", reason=self._complaint)
+
+    async def _complain(self, client: Client) -> list[Json]:
+        # With no good settings, each refusal gives the reason already.
+        if not self._complaint or client.id in self._told or self._file.good_content is None:
+            return []
+        self._told.add(client.id)
+        return [{"kind": "settings_not_used", "text": self._complaint}]
