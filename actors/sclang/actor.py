@@ -16,20 +16,22 @@ from backline.actors.runtime.store import Store
 from backline.actors.runtime.wording import nearest
 from backline.actors.transport.messages import Clock
 
-from . import cues, server, windows
 from . import messages as m
-from .capture import Captures
-from .definitions import Ledger, read
+from .code import windows
+from .code.help import Manual
+from .code.long_texts import PAGE, LongTexts
+from .connection.post import PostWindow
+from .connection.session import Session
 from .evaluation import Evaluation
-from .help import Manual
-from .host import BUSY, BUSY_SECONDS, Host
-from .hosts import Hosts
-from .pages import PAGE, Pages
-from .post import PostWindow
-from .scribe import Scribe
-from .session import Session
+from .hosts.base import BUSY, BUSY_SECONDS, Host
+from .hosts.selector import HostSelector
+from .restore.definitions import SavedDefinitions, read
+from .restore.tracker import DefinitionTracker
+from .server import cues
+from .server.boot import quit_server
+from .server.capture import Captures
+from .server.silence import CONFIRM_SECONDS, Silencing
 from .settings import SuperColliderSettings
-from .silence import CONFIRM_SECONDS, Silencing
 
 PREPARE_SECONDS = 30.0
 AWAKE_SECONDS = 5.0
@@ -44,33 +46,33 @@ class Sclang(Actor):
         run_folder: Path,
     ) -> None:
         super().__init__(context)
-        self._ledger = Ledger(store)
-        self._scribe = Scribe(self._ledger)
+        self._saved = SavedDefinitions(store)
+        self._tracker = DefinitionTracker(self._saved)
         self._post = PostWindow(self._announce_error)
-        self._hosts = Hosts(context, settings, store, run_folder, self._scribe, self._post)
+        self._hosts = HostSelector(context, settings, store, run_folder, self._tracker, self._post)
         self._captures = Captures(context)
-        self._voices = cues.Voices()
-        self._pages = Pages()
+        self._notes = cues.Notes()
+        self._texts = LongTexts()
         self._manual: Manual | None = None
         self._clock = Clock()
         self._epoch = 0
         self._stops = 0
 
     async def start(self) -> None:
-        await self._ledger.open()
+        await self._saved.open()
         self.context.listen(Clock, self._follow)
         self.context.spawn(self._hold_off_sleep)
         for host in self._hosts.all:
             if not self.resuming:
                 await host.start_afresh()
-            await self.context.nursery.start(host.door.serve)
+            await self.context.nursery.start(host.listener.serve)
             host.on_arrival = self._send_clock
         if (managed := self._hosts.managed) in self._hosts.all and managed.memory.playing:
             managed.cause = "Backline restarted sclang."
             managed.bring_up()
 
     async def close(self) -> None:
-        self._voices.release()
+        self._notes.release()
         for host in self._hosts.all:
             host.closing = True
         await self._hosts.managed.end_process()
@@ -104,7 +106,7 @@ class Sclang(Actor):
     @handles_aside
     async def evaluate(self, wanted: m.Evaluate) -> m.Answer:
         stops = self._stops
-        source, claims = await read(wanted.code)
+        source, written = await read(wanted.code)
 
         async def work(host: Host, session: Session) -> m.Answer:
             if not session.quiet.is_set():
@@ -112,13 +114,13 @@ class Sclang(Actor):
                     await session.quiet.wait()
             if stops != self._stops:
                 raise Refusal("A stop came while the code waited for sclang, so it was not run.")
-            return await Evaluation(host, session, source, claims, wanted, self._pages).answer()
+            return await Evaluation(host, session, source, written, wanted, self._texts).answer()
 
         return await self._hosts.use(work)
 
     @handles
     async def read_more(self, wanted: m.ReadMore) -> m.Answer:
-        return self._pages.more(wanted.id, wanted.offset)
+        return self._texts.more(wanted.id, wanted.offset)
 
     @handles_aside
     async def recent_posts(self, wanted: m.RecentPosts) -> m.Answer:
@@ -128,7 +130,7 @@ class Sclang(Actor):
         data: Json = {"lines": len(lines), "from": host.kind if host else "no sclang is running"}
         if (session := self._hosts.session) and not session.greeting["has_class"]:
             data["note"] = "This IDE's posts are not seen until `backline sc install` and a recompile."
-        return m.Answer(data, self._pages.first("\n".join(lines), PAGE, "text", data))
+        return m.Answer(data, self._texts.first("\n".join(lines), PAGE, "text", data))
 
     @handles_aside
     async def boot_server(self, _: m.BootServer) -> Json:
@@ -140,7 +142,7 @@ class Sclang(Actor):
             return {"running": False}
 
         async def work(host: Host, session: Session) -> Json:
-            status = await server.quit(session)
+            status = await quit_server(session)
             await host.settle()
             return status
 
@@ -181,15 +183,15 @@ class Sclang(Actor):
                 self._manual = Manual(session)
             answer = await self._manual.look_up(wanted.query)
             data = answer.data | {"version": session.greeting["version"]}
-            return m.Answer(data, self._pages.first(answer.text or "", PAGE, "text", data))
+            return m.Answer(data, self._texts.first(answer.text or "", PAGE, "text", data))
 
         return await self._promptly(work)
 
     @handles_aside
     async def definitions(self, wanted: m.Definitions) -> Json:
         await self._hosts.catch_up()
-        await self._scribe.write()
-        entries, forgotten = self._ledger.entries, []
+        await self._tracker.write()
+        entries, forgotten = self._saved.entries, []
         for given in wanted.forget:
             names = [name for name in entries if given in ("all", name, name.partition(":")[2])]
             if not names and given != "all":
@@ -198,14 +200,14 @@ class Sclang(Actor):
                     nearest=nearest(given, entries),
                 )
             forgotten += names
-        await self._ledger.update(dict.fromkeys(forgotten))
+        await self._saved.update(dict.fromkeys(forgotten))
         session = self._hosts.session
         data: Json = {
             "definitions": list(entries),
             "playing": sorted(session.state.playing) if session else [],
         }
         data["server"] = session.state.server.condition if session else "off"
-        extras = {"forgotten": forgotten, "not_restorable": sorted(self._scribe.unrestorable)}
+        extras = {"forgotten": forgotten, "not_restorable": sorted(self._tracker.unrestorable)}
         return data | {key: names for key, names in extras.items() if names}
 
     @handles
@@ -221,7 +223,7 @@ class Sclang(Actor):
 
     async def _silence(self, only_our_sound: bool) -> str | None:
         self._stops += 1
-        self._voices.cut()
+        self._notes.cut()
         doubts: list[str] = []
 
         async def silence_one(host: Host) -> None:
@@ -294,7 +296,7 @@ class Sclang(Actor):
             return tuple(Objection(track, trouble) for track in tracks)
         known = {"default", *(session.synthdefs if session else ())}
         if not any(session and session is each.ready_session for each in self._hosts.all):
-            known |= {name.partition(":")[2] for name in self._ledger.entries if name.startswith("SynthDef:")}
+            known |= {name.partition(":")[2] for name in self._saved.entries if name.startswith("SynthDef:")}
         return cues.objections(wanted.cues, known)
 
     async def _prepare(self) -> str | None:
@@ -313,7 +315,7 @@ class Sclang(Actor):
             return
         managed = self._hosts.managed
         if session := self._hosts.audible:
-            self._voices.play(session.state.server, session.synthdefs, wanted.cues)
+            self._notes.play(session.state.server, session.synthdefs, wanted.cues)
         elif (
             not self._hosts.current
             and managed.memory.server.condition != "off"
@@ -327,7 +329,7 @@ class Sclang(Actor):
         was_playing, self._clock = self._clock.tempo, clock
         self._epoch = max(self._epoch, clock.epoch)
         if clock.tempo is None:
-            self._voices.release()
+            self._notes.release()
         if clock.tempo or was_playing:
             for host in self._hosts.all:
                 if session := host.open_session:

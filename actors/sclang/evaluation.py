@@ -7,14 +7,14 @@ import trio
 
 from backline.actors.runtime.messages import Json, News, Refusal
 
-from .definitions import Claim
-from .diagnostics import parse_error
-from .host import PING_SECONDS, Host
-from .managed import STUCK_SECONDS
+from .code.diagnostics import parse_error
+from .code.long_texts import LongTexts
+from .code.source import Source
+from .connection.session import Lost, Session, succeeded
+from .hosts.base import PING_SECONDS, Host
+from .hosts.managed import STUCK_SECONDS
 from .messages import Answer, Evaluate
-from .pages import Pages
-from .session import Lost, Session, succeeded
-from .source import Source
+from .restore.definitions import WrittenDefinition
 
 LONGEST_RESULT, LONGEST_POSTED = 12_000, 6_000
 # The bridge notices new nodes and tasks when code ends. These can make sound before then, or unseen.
@@ -28,29 +28,29 @@ class Evaluation:
         host: Host,
         session: Session,
         source: Source,
-        claims: dict[str, Claim],
+        written: dict[str, WrittenDefinition],
         wanted: Evaluate,
-        pages: Pages,
+        texts: LongTexts,
     ) -> None:
-        self._host, self._session, self._source, self._wanted, self._pages = (
+        self._host, self._session, self._source, self._wanted, self._texts = (
             host,
             session,
             source,
             wanted,
-            pages,
+            texts,
         )
-        scribe = host.scribe
-        self._claims = {} if wanted.keep else claims
+        tracker = host.tracker
+        self._written = {} if wanted.keep else written
         may_sound = not SOUNDING_WORDS.isdisjoint(source.words)
         regions = [region.code for region in source.regions]
         self._request = session.send(
             "eval", int(wanted.as_json), int(may_sound), *regions, patience=wanted.timeout
         )
         session.may_have_sounded |= may_sound
-        scribe.claims |= self._claims
-        scribe.unrestorable -= set(self._claims)
-        self._unrestorable = set(scribe.unrestorable)
-        scribe.evaluating += not wanted.keep
+        tracker.written |= self._written
+        tracker.unrestorable -= set(self._written)
+        self._unrestorable = set(tracker.unrestorable)
+        tracker.evaluating += not wanted.keep
         self._listening = ExitStack()
         self._posted = self._listening.enter_context(host.post.transcript())
 
@@ -93,31 +93,31 @@ class Evaluation:
         self._host.context.publish(News(verdict, f"{tool} {verdict}.", details, to=self._wanted.client))
 
     async def _conclude(self) -> Answer:
-        scribe = self._host.scribe
+        tracker = self._host.tracker
         self._listening.close()
-        scribe.evaluating -= not self._wanted.keep
+        tracker.evaluating -= not self._wanted.keep
         try:
             await self._host.settle()
             outcome = await self._outcome()
         except Refusal as refusal:
-            for name, claim in self._claims.items():
-                if scribe.claims.get(name) is claim:
-                    del scribe.claims[name]
+            for name, definition in self._written.items():
+                if tracker.written.get(name) is definition:
+                    del tracker.written[name]
             if "line" not in refusal.details and (not isinstance(refusal, Lost) or refusal.may_have_run):
                 answer = self._with_posts({})
                 refusal.details |= answer.data | {"text": answer.text}
             raise
         data: Json = {}
         if not self._wanted.as_json:
-            data["result"] = self._pages.first(outcome, LONGEST_RESULT, "result", data)
-        elif self._pages.first(outcome, LONGEST_RESULT, "value", data) == outcome:
+            data["result"] = self._texts.first(outcome, LONGEST_RESULT, "result", data)
+        elif self._texts.first(outcome, LONGEST_RESULT, "value", data) == outcome:
             data["value"] = json.loads(outcome, strict=False)
         else:
             data["value_is_cut"]["sc_read_more"]["offset"] = 0  # a part of JSON is no use here
         if self._wanted.keep:
-            await scribe.ledger.update({f"keep:{self._wanted.keep}": self._source.text})
+            await tracker.saved.update({f"keep:{self._wanted.keep}": self._source.text})
             data["kept"] = self._wanted.keep
-        if names := sorted(scribe.unrestorable - self._unrestorable):
+        if names := sorted(tracker.unrestorable - self._unrestorable):
             why = "They use variables of the code around them. To restore them, send that code with `keep`."
             data["not_restorable"] = {"names": names, "why": why}
         return self._with_posts(data)
@@ -134,4 +134,4 @@ class Evaluation:
         data["ran_in"] = self._host.kind
         if not self._session.greeting["has_class"]:
             data["posts"] = "not seen until `backline sc install` and a recompile"
-        return Answer(data, self._pages.first(self._posted.text, LONGEST_POSTED, "posted", data) or None)
+        return Answer(data, self._texts.first(self._posted.text, LONGEST_POSTED, "posted", data) or None)

@@ -18,8 +18,8 @@ from urllib.parse import urlsplit
 from backline.actors.page.browser import find_chromium
 from backline.actors.page.desktop import desktop_environment
 from backline.actors.runtime.messages import Refusal
-from backline.actors.sclang.install import is_installed
-from backline.actors.sclang.process import find_sclang, ide_is_running
+from backline.actors.sclang.hosts.install import is_installed
+from backline.actors.sclang.hosts.process import find_sclang, ide_is_running
 from backline.actors.speech import piper
 from backline.daemon import VERSION, paths
 from backline.daemon.connection import Unreachable

@@ -2,7 +2,7 @@
 
 from backline.actors.outputs.messages import Output
 from backline.actors.runtime.actor import Actor, Context
-from backline.actors.sclang.install import is_installed
+from backline.actors.sclang.hosts.install import is_installed
 from backline.actors.sclang.memory import must_wake
 from backline.daemon.rig import Rig
 

@@ -11,8 +11,8 @@ import pytest
 
 from backline.actors.runtime.store import Store
 from backline.actors.sclang.actor import Sclang
+from backline.actors.sclang.hosts.process import free_udp_port
 from backline.actors.sclang.messages import BootServer, Evaluate
-from backline.actors.sclang.process import free_udp_port
 from backline.actors.sclang.settings import SuperColliderSettings
 from tests.support.home import is_alive, until
 from tests.support.jack import ENDS_WITH_PARENT, Jack

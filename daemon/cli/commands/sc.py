@@ -16,7 +16,7 @@ def sc() -> None:
 @sc.command()
 def install() -> None:
     """Add the bridge class to your SuperCollider extensions."""
-    from backline.actors.sclang import install
+    from backline.actors.sclang.hosts import install
 
     folder = install.install(Path(paths.folder("run")))
     click.echo(f"Installed in {folder}.")
@@ -31,7 +31,7 @@ def install() -> None:
 @sc.command()
 def uninstall() -> None:
     """Remove the bridge class."""
-    from backline.actors.sclang import install
+    from backline.actors.sclang.hosts import install
 
     if install.uninstall():
         click.echo("Removed. An IDE that is running stays attached until its next recompile.")

@@ -5,8 +5,8 @@ import pytest
 
 from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.outputs.messages import Cue, PlayCues
-from backline.actors.sclang.cues import arguments
 from backline.actors.sclang.messages import Evaluate, Recompile
+from backline.actors.sclang.server.cues import arguments
 from backline.actors.transport.messages import Clock
 from tests.support.home import until
 from tests.support.jack import peak_hz

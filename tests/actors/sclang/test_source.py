@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.runtime.messages import Refusal
-from backline.actors.sclang.definitions import claims_in
-from backline.actors.sclang.process import with_path
-from backline.actors.sclang.source import Source, literal, tokenize
+from backline.actors.sclang.code.source import Source, literal, tokenize
+from backline.actors.sclang.hosts.process import with_path
+from backline.actors.sclang.restore.definitions import definitions_in
 from tests.support.supercollider import supercollider
 
 STATEMENTS = [
@@ -43,7 +43,7 @@ def test_any_text_is_refused_at_a_place_or_split_with_no_token_lost(text):
     except Refusal as refusal:
         assert refusal.details["line"] >= 1 and refusal.details["column"] >= 1
         return
-    claims_in(source)
+    definitions_in(source)
     pieces = [token.text for region in source.regions for token in tokenize(region.code)]
     assert [each for each in pieces if each != ";"] == [
         each.text for each in source.tokens if each.text != ";"
@@ -75,7 +75,7 @@ def test_what_belongs_together_stays_together(code):
 def test_a_definition_knows_what_it_depends_on():
     code = r"""var root = 1; s.waitForBoot { SynthDef.new("a b", { |root, x = 2| var y; root + x + y }).add };
         Pdef('b', Pbind(\x, root)).play; Ndef(\c, { ~bus.ar }); Pdef(\b).stop; Tdef(name, { })"""
-    claims = claims_in(Source(code))
+    claims = definitions_in(Source(code))
     needs = {name: (claim.needs_locals, claim.needs_globals) for name, claim in claims.items()}
     assert needs == {"SynthDef:a b": (False, False), "Pdef:b": (True, False), "Ndef:c": (False, True)}
     assert claims["Pdef:b"].code == r"Pdef('b', Pbind(\x, root))"

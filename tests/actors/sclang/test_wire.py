@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.formats.osc import message
+from backline.actors.sclang.connection.post import PostWindow
+from backline.actors.sclang.connection.wire import Garbled, Wire
 from backline.actors.sclang.messages import Evaluate
-from backline.actors.sclang.post import PostWindow
-from backline.actors.sclang.wire import Garbled, Wire
 from tests.support.supercollider import audio as audio
 from tests.support.supercollider import sclang_actor
 

@@ -9,9 +9,9 @@ from backline.actors.formats.osc import bundle, message
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 
+from ..connection.session import Session
 from . import scsynth
 from .capture import Captures
-from .session import Session
 
 # The runtime replaces an actor that takes 2 s.
 CONFIRM_SECONDS = 1.5

@@ -20,12 +20,12 @@ HELLO_SECONDS = 5.0
 LONGEST_HELLO = 256
 
 
-class Door:
+class BridgeListener:
     """The tokens are new each time, so one that sclang has offered to a dead daemon's port is worthless."""
 
-    def __init__(self, address_file: Path, welcome: Callable[[Session], Awaitable[None]]) -> None:
+    def __init__(self, address_file: Path, attach: Callable[[Session], Awaitable[None]]) -> None:
         self._address_file = address_file
-        self._welcome = welcome
+        self._attach = attach
         self._theirs, self._ours = secrets.token_hex(16), secrets.token_hex(16)
         self.opened = time.monotonic()
 
@@ -57,6 +57,6 @@ class Door:
                 return
         async with trio.open_nursery() as nursery:
             nursery.start_soon(wire.keep_sending)
-            nursery.start_soon(self._welcome, session)
+            nursery.start_soon(self._attach, session)
             await session.listen()
             nursery.cancel_scope.cancel()

@@ -10,8 +10,8 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from .messages import Answer
-from .session import Session
+from ..connection.session import Session
+from ..messages import Answer
 
 
 def choose(windows: list[Json], wanted: str | int | None) -> Json:

@@ -20,7 +20,8 @@ from backline.actors.runtime.children import Child
 from backline.actors.runtime.lines import Lines, LineTooLong
 from backline.actors.runtime.messages import Refusal
 
-from .install import BRIDGE, extension_folder
+from ..bridge import BRIDGE
+from .install import extension_folder
 
 USUAL_FOLDERS = (
     "/usr/local/bin",
@@ -59,19 +60,6 @@ def ide_is_running() -> bool:
                 if process.status() != psutil.STATUS_ZOMBIE and process.environ().get("HOME", home) == home:
                     return True
     return False
-
-
-def is_alive(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-
-
-async def ended(pid: int) -> None:
-    """A process that is not our child can only be watched by looking."""
-    while is_alive(pid):  # noqa: ASYNC110
-        await trio.sleep(0.02)
 
 
 def is_server(process: psutil.Process) -> bool:

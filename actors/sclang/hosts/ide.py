@@ -9,12 +9,14 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from . import install, process, server
-from .diagnostics import library_error
-from .host import Host
-from .replay import Replay
-from .session import Lost, Session
-from .source import literal
+from .. import pids
+from ..code.diagnostics import library_error
+from ..code.source import literal
+from ..connection.session import Lost, Session
+from ..restore.replay import Replay
+from ..server.boot import boot_server
+from . import install, process
+from .base import Host
 
 # The bridge looks for a daemon four times a second.
 ARRIVAL_SECONDS = 3.0
@@ -31,7 +33,7 @@ class Ide(Host):
 
     @property
     def is_there(self) -> bool:
-        return bool(self.open_session or (self._expected and process.is_alive(self._expected)))
+        return bool(self.open_session or (self._expected and pids.is_alive(self._expected)))
 
     async def start_afresh(self) -> None:
         self._expected = None
@@ -127,28 +129,28 @@ class Ide(Host):
         if self._is_in_use and self.resume_asked is None:
             self.cause = f"The IDE's sclang {'recompiled' if session.said_bye else 'crashed'}."
         if session.said_bye:
-            self.context.spawn(self._see_off, session)
+            self.context.spawn(self._forget_if_quit, session)
 
-    async def _see_off(self, session: Session) -> None:
+    async def _forget_if_quit(self, session: Session) -> None:
         """The bye of a recompile and of quitting are the same. An IDE that was quit is no longer in use."""
         await trio.sleep(ARRIVAL_SECONDS)
-        if self.session is session and not process.is_alive(session.pid):
+        if self.session is session and not pids.is_alive(session.pid):
             self._is_in_use, self.cause = False, None
 
     async def check(self, session: Session) -> None:
         # scsynth holds a copy of sclang's socket, so a crash does not end the connection.
-        if not process.is_alive(session.pid):
+        if not pids.is_alive(session.pid):
             session.end("The IDE's sclang crashed before it answered.")
 
     async def restore(self, replay: Replay) -> None:
-        session, ledger = replay.session, self.scribe.ledger
+        session, saved = replay.session, self.tracker.saved
         if not self._is_in_use:
             # We were not watching, so a name that is there already is the person's.
             theirs = (await session.ask("names"))["names"]
-            await ledger.update({name: None for name in theirs if name != "SynthDef:default"})
+            await saved.update({name: None for name in theirs if name != "SynthDef:default"})
         if self.resume_asked and self.memory.server.condition != "off":
             await replay.set_up_server(self.memory)
-            await server.boot(session, self.post)
-        await replay.restore(list(ledger.entries), self.memory)
+            await boot_server(session, self.post)
+        await replay.restore(list(saved.entries), self.memory)
         if self.resume_asked:
             await replay.resume(self.memory.playing, self.memory.tempo)

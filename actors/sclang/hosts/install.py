@@ -7,9 +7,9 @@ from pathlib import Path
 
 from backline.actors.runtime.files import replacing
 
-from .source import literal
+from ..bridge import BRIDGE
+from ..code.source import literal
 
-BRIDGE = Path(__file__).parent / "bridge"
 MAC_FOLDER = "Library/Application Support/SuperCollider"
 
 

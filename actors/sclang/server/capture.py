@@ -13,10 +13,10 @@ from backline.actors.formats.osc import bundle, message
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 
+from ..connection.session import Server, Session
+from ..messages import Capture, Captured, EndCapture, StartCapture
+from ..wav import seal
 from . import scsynth
-from .messages import Capture, Captured, EndCapture, StartCapture
-from .session import Server, Session
-from .wav import seal
 
 # scsynth computes a sample some time before it is heard, and a start must reach it before then.
 LEAD_SECONDS = 0.1

@@ -11,8 +11,8 @@ import trio
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.wording import nearest
 
-from .messages import Answer
-from .session import Session
+from ..connection.session import Session
+from ..messages import Answer
 
 Node = list[Any]  # SCDoc's kind, text and children
 METHODS = {"CMETHOD": "*", "IMETHOD": "-", "METHOD": ""}

@@ -9,9 +9,9 @@ from backline.actors.outputs.messages import Cue, Objection
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.wording import nearest
 
+from ..connection.session import Server
 from . import scsynth
 from .scsynth import QUIETLY
-from .session import Server
 
 # A later event is dropped, so that a stall is not followed by a burst.
 LATEST_SECONDS = 0.1
@@ -53,7 +53,7 @@ def objections(cues: Iterable[Cue], known: Collection[str]) -> tuple[Objection, 
     return tuple(found)
 
 
-class Voices:
+class Notes:
     """Notes start beside a marker in a group of ours. Freeing the marker makes the starts that wait in
     scsynth fail, where clearing its schedule would take the note-offs of the person's patterns too."""
 

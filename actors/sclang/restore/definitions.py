@@ -11,18 +11,18 @@ import trio
 
 from backline.actors.runtime.store import Store
 
-from .source import Source, Token, literal
+from ..code.source import Source, Token, literal
 
 KINDS = ("SynthDef", "Pdef", "Pdefn", "Ndef", "Tdef")
 # Code such as `s.waitForBoot { SynthDef(...).add }` defines its names some time after it has returned.
-CLAIM_SECONDS = 30.0
+WRITTEN_SECONDS = 30.0
 # What sclang writes for a value that it cannot write down.
 UNWRITABLE = re.compile(r"open Function|\b(Buffer|Bus|Group|Synth|Routine|NodeProxy|MIDIOut|Server)\b")
 MIGRATIONS = [["CREATE TABLE sclang_definitions (position INTEGER PRIMARY KEY, name TEXT UNIQUE, code TEXT)"]]
 
 
 @dataclass(frozen=True)
-class Claim:
+class WrittenDefinition:
     """A definition as it is written in code that was sent. Whether it took effect, sclang says."""
 
     code: str
@@ -51,8 +51,8 @@ def declared(tokens: list[Token]) -> Counter[str]:
     return +names
 
 
-def claims_in(source: Source) -> dict[str, Claim]:
-    tokens, claims = source.tokens, {}
+def definitions_in(source: Source) -> dict[str, WrittenDefinition]:
+    tokens, written = source.tokens, {}
     everywhere = None
     for index, token in enumerate(tokens):
         if token.text not in KINDS:
@@ -78,33 +78,33 @@ def claims_in(source: Source) -> dict[str, Claim]:
             "Ndef": f"{expression(name)}.prime({arguments})",
         }.get(token.text, f"{expression(name)[:-1]}, {arguments})")
         is_global = any(re.fullmatch("~.*|[a-rt-z]", each) for each in used)
-        claims[name] = Claim(
+        written[name] = WrittenDefinition(
             code,
             needs_locals=any(each in everywhere for each in used),
-            needs_globals=is_global or name in claims,
-            expires=time.monotonic() + CLAIM_SECONDS,
+            needs_globals=is_global or name in written,
+            expires=time.monotonic() + WRITTEN_SECONDS,
         )
-    return claims
+    return written
 
 
-async def read(text: str) -> tuple[Source, dict[str, Claim]]:
-    def work() -> tuple[Source, dict[str, Claim]]:
+async def read(text: str) -> tuple[Source, dict[str, WrittenDefinition]]:
+    def work() -> tuple[Source, dict[str, WrittenDefinition]]:
         source = Source(text)
-        return source, claims_in(source)
+        return source, definitions_in(source)
 
     # For short code a thread would cost more than the reading.
     return work() if len(text) < 4000 else await trio.to_thread.run_sync(work)
 
 
-def restoring_code(claim: Claim | None, recipe: str | None) -> str | None:
+def restoring_code(definition: WrittenDefinition | None, recipe: str | None) -> str | None:
     """For a definition whose text does not stand alone: its value if that can be written, or else its
     text, which works if a `keep` block supplies the variables."""
     if recipe and not UNWRITABLE.search(recipe):
         return recipe
-    return claim.code if claim and not claim.needs_locals else None
+    return definition.code if definition and not definition.needs_locals else None
 
 
-class Ledger:
+class SavedDefinitions:
     """Each name's latest code, in the order of definition."""
 
     def __init__(self, store: Store) -> None:

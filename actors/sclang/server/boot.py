@@ -4,16 +4,16 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from .post import PostWindow
-from .process import ended
-from .session import Session
+from ..connection.post import PostWindow
+from ..connection.session import Session
+from ..pids import ended
 
 BOOT_SECONDS = 40.0
 QUIT_SECONDS = 10.0
 LOOK_SECONDS = 0.05
 
 
-async def boot(session: Session, post: PostWindow) -> Json:
+async def boot_server(session: Session, post: PostWindow) -> Json:
     with post.transcript() as posted, trio.move_on_after(BOOT_SECONDS):
         await session.ask("boot")
         while session.state.server.condition == "booting":
@@ -28,7 +28,7 @@ async def boot(session: Session, post: PostWindow) -> Json:
     )
 
 
-async def quit(session: Session) -> Json:
+async def quit_server(session: Session) -> Json:
     with trio.move_on_after(QUIT_SECONDS):
         await session.ping().answer()
         server = session.state.server

@@ -13,13 +13,13 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, News, Refusal
 from backline.actors.runtime.store import Store
 
-from . import server
-from .door import Door
-from .messages import MEMORY_KEY
-from .post import PostWindow
-from .replay import Replay, needs_server
-from .scribe import Scribe
-from .session import Lost, Session, State
+from ..connection.listener import BridgeListener
+from ..connection.post import PostWindow
+from ..connection.session import Lost, Session, State
+from ..messages import MEMORY_KEY
+from ..restore.replay import Replay, needs_server
+from ..restore.tracker import DefinitionTracker
+from ..server.boot import boot_server
 
 PING_SECONDS = 0.5
 BUSY_SECONDS = 20.0
@@ -39,13 +39,13 @@ class Host(ABC):
     kind: ClassVar[str]
 
     def __init__(
-        self, context: Context, store: Store, folder: Path, scribe: Scribe, post: PostWindow
+        self, context: Context, store: Store, folder: Path, tracker: DefinitionTracker, post: PostWindow
     ) -> None:
         self.context = context
         self.folder = folder
-        self.scribe = scribe
+        self.tracker = tracker
         self.post = post
-        self.door = Door(folder / "address", self._welcome)
+        self.listener = BridgeListener(folder / "address", self._attach)
         self.session: Session | None = None
         self.on_arrival: Callable[[Session], None] = lambda session: None
         self.closing = False
@@ -61,8 +61,8 @@ class Host(ABC):
         self._is_dirty = False
         self._restored: Session | None = None
         self._attempt: Attempt | None = None
-        self._furnished: tuple[Session, int | None] | None = None
-        self._furnishing = trio.Lock()
+        self._restored_server: tuple[Session, int | None] | None = None
+        self._restoring_server = trio.Lock()
 
     @abstractmethod
     async def connect(self) -> Session:
@@ -132,9 +132,9 @@ class Host(ABC):
             session = await self.connect()
             if session is self._restored:
                 return {"restored": []}
-            replay = Replay(session, self.scribe)
+            replay = Replay(session, self.tracker)
             try:
-                await self.scribe.write()
+                await self.tracker.write()
                 await self.restore(replay)
                 await session.ask("restored")
                 break
@@ -144,7 +144,7 @@ class Host(ABC):
                 culprits.append(lost.culprit or "")
                 # Once may be chance. Twice, and it would bring down every sclang to come.
                 if lost.culprit and culprits.count(lost.culprit) == 2:
-                    await self.scribe.ledger.update({lost.culprit: None})
+                    await self.tracker.saved.update({lost.culprit: None})
                     self.announce("sc_forgot", f"{lost.culprit} ends sclang when it runs, and is forgotten.")
         self.adopt(session)
         await self.settle()
@@ -159,7 +159,7 @@ class Host(ABC):
         self._restored, self.pid = session, session.pid
         self._remember(session.state)
         if session.state.server.condition == "running":
-            self._furnished = session, session.state.server.pid
+            self._restored_server = session, session.state.server.pid
 
     def announce(self, kind: str, text: str, details: Json | None = None) -> None:
         kept = {key: value for key, value in (details or {}).items() if key != "text"}
@@ -183,19 +183,19 @@ class Host(ABC):
             self.resume_asked = None
 
     async def boot(self, session: Session) -> Json:
-        status = await server.boot(session, self.post)
-        replay = await self.furnish(session)
+        status = await boot_server(session, self.post)
+        replay = await self.restore_after_boot(session)
         await self.settle()
         return status | (replay.report() if replay.restored or replay.not_restored else {})
 
-    async def furnish(self, session: Session) -> Replay:
+    async def restore_after_boot(self, session: Session) -> Replay:
         """After a boot, runs the `keep` blocks that need the server, and the definitions made after them."""
-        replay, now = Replay(session, self.scribe), (session, session.state.server.pid)
-        async with self._furnishing:
-            if self._furnished != now:
-                self._furnished = now
+        replay, now = Replay(session, self.tracker), (session, session.state.server.pid)
+        async with self._restoring_server:
+            if self._restored_server != now:
+                self._restored_server = now
                 names: list[str] = []
-                for name, code in list(self.scribe.ledger.entries.items()):
+                for name, code in list(self.tracker.saved.entries.items()):
                     follows = names and not name.startswith("keep:") and name not in session.state.playing
                     if follows or await needs_server(name, code):
                         names.append(name)
@@ -220,7 +220,7 @@ class Host(ABC):
 
     async def settle(self) -> None:
         """Returns once what sclang has reported is on disk."""
-        await self.scribe.write()
+        await self.tracker.write()
         if self._is_dirty:
             self._is_dirty = False
             await self._store.remember(self._key, (self.pid, astuple(self.memory)))
@@ -229,13 +229,13 @@ class Host(ABC):
         if self.closing:
             return
         if kind == "changed":
-            self.scribe.hear(session, content)
+            self.tracker.hear(session, content)
         elif kind == "state" and session is self._restored and not self._attempt:
             self._remember(session.state)
         elif kind == "bye" and not self.resume_asked:
             self.forget_playing()
 
-    async def _welcome(self, session: Session) -> None:
+    async def _attach(self, session: Session) -> None:
         session.listener = lambda kind, content: self.hear(session, kind, content)
         try:
             await session.load()
@@ -254,7 +254,7 @@ class Host(ABC):
     async def _watch(self, session: Session) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._keep_pinging, session)
-            nursery.start_soon(self._keep_house, session)
+            nursery.start_soon(self._maintain, session)
             await session.ended.wait()
             if not self.closing:
                 self.departed(session)
@@ -265,17 +265,17 @@ class Host(ABC):
             await self.check(session)
             await pause(session)
 
-    async def _keep_house(self, session: Session) -> None:
+    async def _maintain(self, session: Session) -> None:
         while session.is_open:
             with suppress(Refusal):  # a full disk or a lost sclang is told to whoever calls next
                 await self.settle()
                 if session is self.ready_session and not self._attempt:
-                    await self.tend_server(session)
+                    await self.maintain_server(session)
             await pause(session)
 
-    async def tend_server(self, session: Session) -> None:
+    async def maintain_server(self, session: Session) -> None:
         if session.state.server.condition == "running":
-            await self.furnish(session)
+            await self.restore_after_boot(session)
 
 
 async def pause(session: Session) -> None:

@@ -10,7 +10,7 @@ from pythonosc.osc_message import OscMessage
 
 from backline.actors.formats.osc import bundle, message
 
-from .session import Server
+from ..connection.session import Server
 
 # Within a bundle, this keeps the failures of what follows out of the post window.
 QUIETLY = message("/error", -1)

@@ -12,7 +12,7 @@ import trio
 from backline.actors.formats.osc import Argument, bundle, message
 from backline.actors.runtime.messages import Json, Refusal
 
-from .install import BRIDGE
+from ..bridge import BRIDGE
 from .wire import Garbled, Wire
 
 SCRIPTS = ("wire", "jobs", "definitions", "server", "clock", "inspect", "greet")
@@ -24,7 +24,7 @@ class Lost(Refusal):
 
     def __init__(self, reason: str, may_have_run: bool, culprit: str | None = None) -> None:
         super().__init__(reason)
-        self.culprit = culprit  # the ledger's entry that it was running
+        self.culprit = culprit  # the saved definition that it was running
         self.may_have_run = may_have_run
 
 

@@ -11,34 +11,34 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Result
 from backline.actors.runtime.store import Store
 
+from ..connection.post import PostWindow
+from ..connection.session import Lost, Session
+from ..restore.tracker import DefinitionTracker
+from ..settings import SuperColliderSettings
 from . import install, process
-from .host import Host
+from .base import Host
 from .ide import ARRIVAL_SECONDS, Ide
 from .managed import Managed
-from .post import PostWindow
-from .scribe import Scribe
-from .session import Lost, Session
-from .settings import SuperColliderSettings
 
 # Long enough after the port opens for an editor other than the IDE to have found it.
 DISCOVERY_SECONDS = 0.6
 
 
-class Hosts:
+class HostSelector:
     def __init__(
         self,
         context: Context,
         settings: SuperColliderSettings,
         store: Store,
         run_folder: Path,
-        scribe: Scribe,
+        tracker: DefinitionTracker,
         post: PostWindow,
     ) -> None:
         self._mode = settings.mode
         folder = install.ide_folder(run_folder)
-        self.ide = Ide(context, store, folder, scribe, post)
+        self.ide = Ide(context, store, folder, tracker, post)
         self.managed = Managed(
-            context, store, folder.with_name("managed"), scribe, post, program=settings.sclang
+            context, store, folder.with_name("managed"), tracker, post, program=settings.sclang
         )
         self.all: list[Host] = [self.ide, self.managed]
         if self._mode != "auto":
@@ -74,7 +74,7 @@ class Hosts:
             and self._mode != "managed"
             and (install.is_installed() or self.ide.script.exists())
         ):
-            await self.ide.arrival(self.ide.door.opened + DISCOVERY_SECONDS - time.monotonic())
+            await self.ide.arrival(self.ide.listener.opened + DISCOVERY_SECONDS - time.monotonic())
         return self.current
 
     async def choose(self) -> Host:

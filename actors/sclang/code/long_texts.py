@@ -4,13 +4,13 @@ import itertools
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from .messages import Answer
+from ..messages import Answer
 
 PAGE = 16_000
 TEXTS_KEPT = 8
 
 
-class Pages:
+class LongTexts:
     def __init__(self) -> None:
         self._texts: dict[int, str] = {}
         self._ids = itertools.count(1)

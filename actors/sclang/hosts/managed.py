@@ -15,20 +15,23 @@ from backline.actors.formats.osc import message
 from backline.actors.runtime.children import Child
 from backline.actors.runtime.messages import Refusal
 
-from . import install, process, scsynth, server
-from .diagnostics import first_error, library_error
-from .host import Host
-from .replay import Replay
-from .session import Lost, Session
+from .. import pids
+from ..code.diagnostics import first_error, library_error
+from ..connection.session import Lost, Session
+from ..restore.replay import Replay
+from ..server import scsynth
+from ..server.boot import boot_server
+from . import install, process
+from .base import Host
 
 START_SECONDS = 40.0
 STUCK_SECONDS = 6.0
 SERVER_EXIT_SECONDS = 1.0
 # What sclang sent as it died says which code had begun.
 LAST_WORDS_SECONDS = 0.05
-# What plays may be what brings sclang down. After this many falls in quick succession it is not resumed,
+# What plays may be what brings sclang down. After this many crashes in quick succession it is not resumed,
 # and after twice as many sclang is left until the next call.
-QUICK_FALLS, QUICK_SECONDS = 3, 15.0
+QUICK_CRASHES, QUICK_SECONDS = 3, 15.0
 RECOMPILE = b"\x18"
 
 
@@ -42,10 +45,10 @@ class Managed(Host):
         self._child: Child | None = None
         self._output: int | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._stirred = trio.lowlevel.ParkingLot()
+        self._changed = trio.lowlevel.ParkingLot()
         self._is_broken = False
         self._old_servers: list[psutil.Process] = []
-        self._falls, self._last_fall = 0, 0.0
+        self._crashes, self._last_crash = 0, 0.0
 
     @property
     def _is_alive(self) -> bool:
@@ -76,7 +79,7 @@ class Managed(Host):
                     has_probed = True
                     await self._type(process.PROBE)
                 else:
-                    await self._stirred.park()
+                    await self._changed.park()
             if error := first_error(posted.text):
                 self.announce("sc_error", f"sclang posted an error as it started: {error}")
             return session
@@ -113,9 +116,9 @@ class Managed(Host):
             os.close(their_end)
         self._child, self._output, self.is_started = child, output, True
         self.context.set_pid(child.pid)
-        self.context.spawn(self._attend, child, output)
+        self.context.spawn(self._watch_process, child, output)
 
-    async def _attend(self, child: Child, output: int) -> None:
+    async def _watch_process(self, child: Child, output: int) -> None:
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._read_output, output)
@@ -133,7 +136,7 @@ class Managed(Host):
             self._child = self._output = None
             os.close(output)
         self.context.set_pid(None)
-        self._stirred.unpark_all()
+        self._changed.unpark_all()
 
     async def end_process(self, child: Child | None = None) -> None:
         """A server that is killed leaves its shared memory behind and upsets JACK, so it is asked first."""
@@ -142,7 +145,7 @@ class Managed(Host):
                 with suppress(ProcessLookupError), trio.move_on_after(SERVER_EXIT_SECONDS):
                     if os.getpgid(pid) == child.pid:
                         scsynth.send(state, message("/quit"))
-                        await process.ended(pid)
+                        await pids.ended(pid)
             await child.end(grace=0)
 
     async def _read_output(self, output: int) -> None:
@@ -157,7 +160,7 @@ class Managed(Host):
             if self._output is None or not (received := os.read(self._output, 1 << 16)):
                 return False
             self.post.add(self._decoder.decode(received))
-            self._stirred.unpark_all()
+            self._changed.unpark_all()
         return True
 
     async def _type(self, keys: bytes) -> None:
@@ -187,7 +190,7 @@ class Managed(Host):
         super().hear(session, kind, content)
 
     def arrived(self, session: Session) -> None:
-        self._stirred.unpark_all()
+        self._changed.unpark_all()
 
     def departed(self, session: Session) -> None:
         if session.said_bye:
@@ -197,17 +200,17 @@ class Managed(Host):
         else:
             self.cause = self.cause or "sclang crashed and was restarted."
             self._kill()
-            if self._count_fall() > 2 * QUICK_FALLS:
+            if self._count_crash() > 2 * QUICK_CRASHES:
                 self.announce("sc_down", "sclang keeps crashing. The next call starts it again.")
                 return
         self.bring_up()
 
-    def _count_fall(self) -> int:
-        self._falls = self._falls + 1 if time.monotonic() - self._last_fall < QUICK_SECONDS else 1
-        self._last_fall = time.monotonic()
-        if self._falls > QUICK_FALLS:
+    def _count_crash(self) -> int:
+        self._crashes = self._crashes + 1 if time.monotonic() - self._last_crash < QUICK_SECONDS else 1
+        self._last_crash = time.monotonic()
+        if self._crashes > QUICK_CRASHES:
             self.forget_playing()
-        return self._falls
+        return self._crashes
 
     def _kill(self) -> None:
         if self._child:
@@ -217,7 +220,7 @@ class Managed(Host):
         evaluations, now = session.evaluations, time.monotonic()
         if session.silent_seconds > STUCK_SECONDS and all(each.patient_until < now for each in evaluations):
             if not evaluations:
-                self._count_fall()  # so it is something that plays, and each try at resuming that is slow
+                self._count_crash()  # so it is something that plays, and each try at resuming that is slow
             self.cause = "sclang stopped answering, as in an endless loop, and was replaced."
             session.end(self.cause)
 
@@ -226,7 +229,7 @@ class Managed(Host):
         if self.memory.server.condition != "off":
             await replay.set_up_server(self.memory)
             await self._boot_again(replay)
-        await replay.restore(list(self.scribe.ledger.entries), self.memory)
+        await replay.restore(list(self.tracker.saved.entries), self.memory)
         await replay.resume(self.memory.playing, self.memory.tempo)
 
     async def _end_old_servers(self) -> None:
@@ -234,31 +237,31 @@ class Managed(Host):
         while self._old_servers:
             old = self._old_servers.pop()
             with trio.move_on_after(SERVER_EXIT_SECONDS):
-                await process.ended(old.pid)
+                await pids.ended(old.pid)
             with suppress(psutil.Error):
                 old.kill()
 
     async def _boot_again(self, replay: Replay) -> None:
         try:
-            await server.boot(replay.session, self.post)
+            await boot_server(replay.session, self.post)
         except Lost:
             raise
         except Refusal as refusal:
             replay.not_restored["server"] = f"It did not boot: {refusal.details.get('text', refusal)}"[-600:]
             self.forget_playing()
 
-    async def tend_server(self, session: Session) -> None:
-        if session.state.server.condition == "crashed" and self._count_fall() > QUICK_FALLS:
+    async def maintain_server(self, session: Session) -> None:
+        if session.state.server.condition == "crashed" and self._count_crash() > QUICK_CRASHES:
             await session.ask("quit")
             self.announce("sc_down", "scsynth keeps crashing. sc_boot_server starts it again.")
         elif session.state.server.condition == "crashed":
-            replay = Replay(session, self.scribe)
+            replay = Replay(session, self.tracker)
             # Patterns and tasks have played on, but a proxy's synths went with the server.
             proxies = {name: call for name, call in self.memory.playing.items() if name.startswith("Ndef:")}
             stops = self.stops
             await self._boot_again(replay)
             if not replay.not_restored:
-                replay = await self.furnish(session)
+                replay = await self.restore_after_boot(session)
                 await replay.resume(proxies if stops == self.stops else {}, session.state.tempo)
             text = "scsynth crashed and was booted again. Its unnamed synths and unkept buffers are gone."
             self.announce(
@@ -266,4 +269,4 @@ class Managed(Host):
                 "scsynth crashed." if "server" in replay.not_restored else text,
                 replay.report(),
             )
-        await super().tend_server(session)
+        await super().maintain_server(session)

@@ -1,4 +1,4 @@
-"""Running the ledger's code again, and resuming what played."""
+"""Running the saved definitions again, and resuming what played."""
 
 from dataclasses import dataclass, field
 
@@ -6,9 +6,9 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
+from ..connection.session import Lost, Session, State
 from .definitions import expression, read
-from .scribe import Scribe
-from .session import Lost, Session, State
+from .tracker import DefinitionTracker
 
 ENTRY_SECONDS = 20.0
 USES_SERVER = {"sync", "Buffer", "Bus", "Group", "Synth"}
@@ -24,7 +24,7 @@ async def needs_server(name: str, code: str) -> bool:
 @dataclass
 class Replay:
     session: Session
-    scribe: Scribe
+    tracker: DefinitionTracker
     restored: list[str] = field(default_factory=list)
     not_restored: dict[str, str] = field(default_factory=dict)
     resumed: list[str] = field(default_factory=list)
@@ -52,11 +52,11 @@ class Replay:
             self.not_restored["server options"] = reason
 
     async def restore(self, names: list[str], before: State) -> None:
-        ledger = self.scribe.ledger
-        self.scribe.replaying += 1
+        saved = self.tracker.saved
+        self.tracker.replaying += 1
         try:
             for name in names:
-                if (code := ledger.entries.get(name)) is None:
+                if (code := saved.entries.get(name)) is None:
                     continue
                 if self.session.state.server.condition != "running" and await needs_server(name, code):
                     self.not_restored[name] = "it runs when the server has booted"
@@ -67,7 +67,7 @@ class Replay:
                     if settings := before.settings.get(name):
                         await self._run(expression(name) + settings)
         finally:
-            self.scribe.replaying -= 1
+            self.tracker.replaying -= 1
 
     async def _restore_one(self, name: str, code: str) -> str | None:
         try:

@@ -1,0 +1,9 @@
+"""The code that runs inside sclang.
+
+`class`, `SystemOverwrites` and `attach.scd` are installed in the person's IDE, where an old copy must go on
+working after an upgrade. The daemon sends the other scripts each time that it connects.
+"""
+
+from pathlib import Path
+
+BRIDGE = Path(__file__).parent

@@ -1,0 +1,1 @@
+"""Reading sclang code and its errors, and looking up help, windows and long results."""

@@ -1,0 +1,1 @@
+"""Saving definitions, and running them again in a new sclang."""
