@@ -31,7 +31,10 @@ class Sound:
 
 @dataclass(frozen=True)
 class LookUp(Message[Mapping[str, Sound]]):
-    """Lower-case names that Strudel itself does not have; `.bank("RolandTR909")` makes `rolandtr909_bd`."""
+    """Lower-case names that Strudel itself does not have; `.bank("RolandTR909")` makes `rolandtr909_bd`.
+
+    `own/NAME` asks only the person's folders, which is quick, and is left out if they have no such sound.
+    """
 
     names: tuple[str, ...]
 
@@ -55,7 +58,7 @@ class Unavailable(Refusal):
 
 
 class Unreachable(Unavailable):
-    """The trouble is not with one file: the next would fail too."""
+    """The host, the network or the disk is at fault, so the next file would fail too."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class PackProgress:
 class FetchPack(Message[PackProgress]):
     """Downloads for about a second, from the pack's file number `start`. Ask again from `done`.
 
-    With no `start` it renews the pack's list. Nothing goes on for long once the asking stops.
+    With no `start` it renews the pack's list. The downloads end soon after the asking does.
     """
 
     pack: str

@@ -1,4 +1,4 @@
-"""What a sound's name means, or truly why it means nothing."""
+"""Finding the files for a sound's name, or the reason why there are none."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from backline.actors.runtime.wording import nearest
 from .built_in import BuiltIn
 from .built_in_names import HITS, KIT, PITCHED, files_of
 from .messages import Sound, StandIn
-from .own_folders import AUDIO_TYPES, OwnFolders
+from .own_folders import AUDIO_TYPES, OWN, OwnFolders
 from .packs import BANK_ALIASES, PACKS, Packs, soundfonts, strudel_sounds
 
 # Stand-ins for which no pack has a recording, and the closest thing that Strudel has.
@@ -37,9 +37,12 @@ class Names:
         self._packs = packs
         self._may_download = may_download
 
-    async def look_up(self, names: Sequence[str]) -> dict[str, Sound]:
-        own = await trio.to_thread.run_sync(self._own.sounds, set(names)) if self._own.folders else {}
-        sounds = {name: sound for name in names if (sound := self._local(name, own))}
+    async def look_up(self, asked: Sequence[str]) -> dict[str, Sound]:
+        plain = {name.removeprefix(OWN) for name in asked}
+        own = await trio.to_thread.run_sync(self._own.sounds, plain) if self._own.folders else {}
+        names = [name for name in asked if not name.startswith(OWN)]
+        sounds = {OWN + name: Sound(files) for name, files in own.items() if files and OWN + name in asked}
+        sounds |= {name: sound for name in names if (sound := self._local(name, own))}
         self._built_in.prepare(name for name in names if name in HITS or name in PITCHED)
         if remote := [name for name in names if name not in sounds]:
             if wanted := [name for name in remote if not name.startswith("gm_")]:
@@ -63,7 +66,7 @@ class Names:
     def _from_packs(self, name: str) -> Sound | None:
         recording, substitute = self._packs.find(name), stand_in_for(name)
         doubt = None if recording else self._doubt(name)
-        # A bank that no list has is a mistake, which a stand-in would hide.
+        # A bank that no list has is probably a typo, and a stand-in would hide it.
         if not substitute or not (recording or doubt or substitute == name):
             return Sound(recording.files) if recording else None
         what = "A synthesised stand-in" if substitute == name else f"The built-in {substitute}"

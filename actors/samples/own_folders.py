@@ -23,6 +23,8 @@ AUDIO_TYPES = {
     ".aac": "audio/aac",
     ".webm": "audio/webm",
 }
+# Begins the path that the page gets for each of these files.
+OWN = "own/"
 
 
 def sound_name(file_name: str) -> str:
@@ -53,7 +55,7 @@ class OwnFolders:
         for name, index, entry in self._entries():
             if name in wanted and not sounds.get(name):
                 files = sorted(map(Path, self._files(entry)), key=in_counting_order)
-                sounds[name] = [self._path_for_page(index, file) for file in files]
+                sounds[name] = [path for file in files if (path := self._path_for_page(index, file))]
         return sounds
 
     def variants(self) -> dict[str, int]:
@@ -110,7 +112,13 @@ class OwnFolders:
         real = Path(os.path.realpath(path))
         return any(real.is_relative_to(os.path.realpath(folder)) for folder in self.folders)
 
-    def _path_for_page(self, index: int, file: Path) -> str:
+    def _path_for_page(self, index: int, file: Path) -> str | None:
+        """None for a file that has gone since it was listed."""
+        try:
+            stat = file.stat()
+        except OSError:
+            return None
         # The page keeps decoded audio by its path, so a file that was saved again needs a new one.
-        relative = os.fsencode(file.relative_to(self.folders[index]))
-        return f"own/{index}/{file.stat().st_mtime_ns:x}/{quote(relative)}"
+        # A copy can keep the modification time of the file that it replaces, but not its change time.
+        stamp = f"{stat.st_mtime_ns:x}-{stat.st_ctime_ns:x}-{stat.st_size:x}"
+        return f"{OWN}{index}/{stamp}/{quote(os.fsencode(file.relative_to(self.folders[index])))}"

@@ -18,13 +18,22 @@ import { shareSound } from "../strudel/realm";
 import { keyOf } from "../strudel/sounds";
 
 type Files = string[] | Record<string, string[]>;
-type Entry = { files?: Files; stand_in?: { files: Files; says: string }; reason?: string; nearest: string[] };
+type Answer = {
+  files?: Files;
+  stand_in?: { files: Files; says: string };
+  reason?: string;
+  nearest: string[];
+};
+/** `earlier` holds the files that the name had before, newest first. They play while the present ones cannot. */
+type Entry = Answer & { earlier: Files[] };
 
 const SOUNDFONTS = "https://felixroos.github.io/webaudiofontdata/sound";
 /** How long a download may hold up a change. It goes on afterwards, and is heard once it is there. */
-const PATIENCE_MILLISECONDS = { withStandIn: 1500, without: 10_000 };
+const PATIENCE_MILLISECONDS = { withStandIn: 1500, without: 10_000, ownFolders: 3000 };
 /** How long a failure is believed before the next event tries again. */
 const RETRY_MILLISECONDS = 5000;
+/** Begins the path of each file in the person's folders. Before a name, it asks about those folders only. */
+const OWN = "own/";
 
 const arrived = new Set<string>();
 const loading = new Map<string, Promise<void>>();
@@ -71,40 +80,72 @@ const fileFor = (files: Files, value: Loose): string =>
   getSampleInfo({ ...value, n: Number(value.n) || 0 }, files).url;
 const typeOf = (name: string) => (name.startsWith("wt_") ? "wavetable" : "sample");
 
-function share(name: string, entry: Entry): void {
-  const files = entry.files && addresses(entry.files);
-  const standIn = entry.stand_in && { ...entry.stand_in, files: addresses(entry.stand_in.files) };
-  entries.set(name, { ...entry, files, stand_in: standIn });
-  const best = (value: Loose) =>
-    files && (!standIn || arrived.has(fileFor(files, value))) ? files : standIn?.files;
-  if (!files && !standIn) return;
-  const onTrigger = (at: number, value: Loose, onEnded: unknown, cps: number) =>
-    typeOf(name) === "wavetable"
-      ? onTriggerSynth(at, value, onEnded, best(value), cps, 2048)
-      : onTriggerSample(at, value, onEnded, best(value));
-  shareSound(name, { onTrigger, data: { type: "sample", shared: true, samples: files ?? standIn?.files } });
+const hasArrived = (files: Files | undefined, value: Loose) => !!files && arrived.has(fileFor(files, value));
+const allPaths = (files: Files = []) => Object.values(files).flat();
+const isOwn = (name: string) => allPaths(entries.get(name)?.files)[0]?.startsWith(daemonAddress(OWN));
+const isKnown = (name: string) => !!(entries.get(name)?.files || entries.get(name)?.stand_in);
+
+/** The best files that can play this event right now. */
+function playable(name: string, value: Loose): Files | undefined {
+  const { files, stand_in, earlier = [] } = entries.get(name) ?? {};
+  return [files, stand_in?.files, ...earlier].find((each) => hasArrived(each, value));
 }
 
-/** A known name is used as it was, and refreshed for next time; the daemon may also be away. */
-async function lookUp(names: string[]): Promise<void> {
-  const known = (name: string) => entries.get(name)?.files || entries.get(name)?.stand_in;
-  const stale = names.filter(
-    (name) => !known(name) || performance.now() - (lookedUpAt.get(name) ?? 0) > RETRY_MILLISECONDS,
+function share(name: string, answer: Answer): void {
+  const files = answer.files && addresses(answer.files);
+  const standIn = answer.stand_in && { ...answer.stand_in, files: addresses(answer.stand_in.files) };
+  const before = entries.get(name);
+  const earlier = [before?.files ?? [], ...(before?.earlier ?? [])].filter(
+    (each) =>
+      allPaths(each).some((path) => arrived.has(path)) && `${allPaths(each)}` !== `${allPaths(files)}`,
   );
-  if (!stale.length) return;
-  const asking = mirroredFetch(daemonAddress(`?${new URLSearchParams(stale.map((name) => ["name", name]))}`))
-    .then((response) => response.json())
-    .then((found: Record<string, Entry>) => {
-      for (const [name, entry] of Object.entries(found)) {
-        lookedUpAt.set(name, performance.now());
-        share(name, entry);
-      }
-    })
-    .catch((error) => {
-      for (const name of stale)
-        if (!known(name)) entries.set(name, { reason: `${name}: ${messageOf(error)}`, nearest: [] });
-    });
-  if (!stale.every(known)) await asking;
+  entries.set(name, { ...answer, files, stand_in: standIn, earlier });
+  const samples = files ?? standIn?.files;
+  if (!samples) return;
+  const onTrigger = (at: number, value: Loose, onEnded: unknown, cps: number) =>
+    typeOf(name) === "wavetable"
+      ? onTriggerSynth(at, value, onEnded, playable(name, value) ?? samples, cps, 2048)
+      : onTriggerSample(at, value, onEnded, playable(name, value) ?? samples);
+  shareSound(name, { onTrigger, data: { type: "sample", shared: true, samples } });
+}
+
+async function ask(names: string[]): Promise<Record<string, Answer>> {
+  if (!names.length) return {};
+  const query = new URLSearchParams(names.map((name) => ["name", name]));
+  return (await mirroredFetch(daemonAddress(`?${query}`))).json();
+}
+
+async function lookUp(names: string[]): Promise<void> {
+  try {
+    for (const [name, answer] of Object.entries(await ask(names))) {
+      lookedUpAt.set(name, performance.now());
+      share(name, answer);
+    }
+  } catch (error) {
+    for (const name of names)
+      if (!isKnown(name)) share(name, { reason: `${name}: ${messageOf(error)}`, nearest: [] });
+  }
+}
+
+/** Follows files that were replaced, added or removed. While the daemon is away, the names stay as they are. */
+async function rereadOwnFolders(names: string[]): Promise<true> {
+  const found = await ask(names.map((name) => OWN + name)).catch(() => undefined);
+  for (const name of found ? names : []) {
+    const answer = found?.[OWN + name];
+    if (answer) share(name, answer);
+    else if (isOwn(name)) share(name, { nearest: [] }); // which makes it unknown, and so looked up in full
+  }
+  return true;
+}
+
+/** Brings the names up to date. Resolves to false if the person's folders were too slow to be read. */
+async function refresh(names: string[]): Promise<boolean> {
+  const reread = await within(PATIENCE_MILLISECONDS.ownFolders, rereadOwnFolders(names.filter(isKnown)));
+  // The packs may be slow to answer, so a name from them is used as it was and refreshed for next time.
+  const isStale = (name: string) => performance.now() - (lookedUpAt.get(name) ?? 0) > RETRY_MILLISECONDS;
+  void lookUp(names.filter((name) => isKnown(name) && !isOwn(name) && isStale(name)));
+  await lookUp(names.filter((name) => !isKnown(name)));
+  return !!reread;
 }
 
 /** Undefined once it is there, or else why not. */
@@ -116,33 +157,40 @@ async function attempt(load: Promise<void>, milliseconds: number): Promise<strin
   return done === true ? undefined : (done ?? "it is still downloading");
 }
 
-async function loadOne(use: SoundUse): Promise<Loaded> {
+async function loadOne(use: SoundUse, isUpToDate: boolean): Promise<Loaded> {
   const { files, stand_in, reason, nearest } = entries.get(use.name) ?? {};
   const source = use.source ?? (files && { type: typeOf(use.name), file: fileFor(files, use) });
   const standIn = use.source ? undefined : stand_in;
+  const playsAsBefore = `${use.name} plays from the file that was loaded earlier.`;
   let why: string | undefined;
   if (source) {
     const load = loadFile(source.type, source.file, use.note);
     why = await attempt(load, standIn ? PATIENCE_MILLISECONDS.withStandIn : PATIENCE_MILLISECONDS.without);
+    if (!why && !isUpToDate && !use.source && isOwn(use.name))
+      return { plays: true, says: `The sample folders are slow to read. ${playsAsBefore}` };
     if (!why) return { plays: true };
   }
   if (standIn) {
     why = await attempt(loadFile("sample", fileFor(standIn.files, use)), PATIENCE_MILLISECONDS.without);
     if (!why) return { plays: true, says: standIn.says };
   }
-  return { plays: false, says: why ? `The sound ${use.name} did not load: ${why}` : reason, nearest };
+  const says = why ? `The sound ${use.name} did not load: ${why}` : reason;
+  if (!use.source && playable(use.name, use)) return { plays: true, says: `${playsAsBefore} ${says}` };
+  return { plays: false, says, nearest };
 }
 
 export async function load(uses: SoundUse[]): Promise<Loaded[]> {
-  await lookUp([...new Set(uses.filter((use) => !use.source).map((use) => use.name))]);
-  return Promise.all(uses.map(loadOne));
+  const isUpToDate = await refresh([...new Set(uses.filter((use) => !use.source).map((use) => use.name))]);
+  return Promise.all(uses.map((use) => loadOne(use, isUpToDate)));
 }
 
 /** Whether Strudel can play it right now. Another pitch of a file that is here needs no loading. */
 export function isReady(use: SoundUse): boolean {
   if (use.source) return arrived.has(use.source.file);
-  const { files, stand_in } = entries.get(use.name) ?? {};
-  return [files, stand_in?.files].some((each) => each && arrived.has(fileFor(each, use)));
+  const files = playable(use.name, use);
+  // An earlier file bridges only the time until the present one is here.
+  if (files && entries.get(use.name)?.earlier.includes(files)) void loadLate(use);
+  return !!files;
 }
 
 const tried = new Map<string, number>();
