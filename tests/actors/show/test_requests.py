@@ -3,16 +3,20 @@
 import json
 import time
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 import trio
+import trio.testing
 from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.piece.messages import Accepted, Change, Changed, NewCode
-from backline.actors.runtime.messages import ClientLeft, Push, Refusal
+from backline.actors.runtime.jobs import Job, Outcome
+from backline.actors.runtime.messages import ClientLeft, News, Push, Refusal
 from backline.actors.runtime.store import Store
 from backline.actors.show.actor import Show
+from backline.actors.show.memory import LIMITS
 from backline.actors.show.messages import (
     AnswerRequest,
     AwaitPersonsStop,
@@ -31,13 +35,16 @@ from backline.actors.show.requests import store as requests
 from backline.actors.show.requests.actor import Requests
 from backline.actors.show.requests.quoting import as_line
 from backline.actors.show.requests.store import PageRequest
+from backline.daemon.mcp.clients import Client
+from backline.daemon.mcp.toolset import Call
+from backline.daemon.tools.dj.requests import wait
 from tests.support.home import until
 from tests.support.supervising import supervising, unused
 
 
 class Desk:
     def __init__(self, supervisor, store):
-        self.supervisor = supervisor
+        self.supervisor, self.store = supervisor, store
         self.here = {"ann", "bob"}
         others = {name: unused(supervisor, name) for name in ("piece", "transport", "speech")}
         self.show = supervisor.add("show", lambda run: Show(run, store, self.here.copy, **others))
@@ -188,6 +195,50 @@ async def test_a_wait_that_was_given_up_loses_nothing(tmp_path):
         await desk.ask(SubmitRequest("still here"))
         assert (await desk.show.ask(GetProgress("ann")))["stopped_by_person"]
         assert await desk.take("ann") == ["still here"]
+
+
+@pytest.mark.parametrize("ends_first", [False, True])
+async def test_wait_returns_with_the_result_of_the_clients_own_job(tmp_path, ends_first):
+    async with open_desk(tmp_path) as desk, trio.open_nursery() as nursery:
+        ann, replies = Client("ann"), []
+        call = Call(SimpleNamespace(supervisor=desk.supervisor), ann, desk.supervisor.stops.epoch)
+
+        def end_job(client):
+            job = Job(desk.supervisor.jobs, "export_music", client)
+            job.outlast_call()
+            job.end(Outcome({"for": client}))
+
+        async def waiting():
+            replies.append(await wait(call, 600))
+
+        with desk.supervisor.events.listening(News, ann.hear):
+            if not ends_first:
+                nursery.start_soon(waiting)
+                await desk.ask(AwaitRequests("bob", 0))
+                await trio.testing.wait_all_tasks_blocked()
+                end_job("bob")
+                await desk.ask(AwaitRequests("bob", 0.1))
+                assert not replies
+            end_job("ann")
+            if ends_first:
+                nursery.start_soon(waiting)
+            await until(lambda: replies, within=20)
+        assert [each["result"] for each in ann.take_news()] == [{"for": "ann"}]
+
+
+async def test_a_push_or_news_limits_its_reader_but_only_in_a_show(tmp_path, any_rate):
+    async with open_desk(tmp_path) as desk:
+        await desk.ask(SubmitRequest("the person's own"))
+        assert await desk.take("bob")
+        await desk.start_show("the command line")
+        assert desk.store.get(LIMITS).readers == set()
+
+        await desk.ask(SetWaking("ann", True))
+        await desk.ask(SubmitRequest("a stranger's"))
+        assert desk.store.get(LIMITS).readers == {"ann"}
+        await desk.supervisor.stop()
+        assert await desk.ask(MentionRequests("bob"))
+        assert desk.store.get(LIMITS).readers == {"ann", "bob"}
 
 
 @given(st.text(st.sampled_from('<>"\\\n\x1b\x9b\u2028\u202e') | st.characters(codec="utf-8")))

@@ -7,10 +7,13 @@ import trio
 
 from backline.actors.piece.messages import Accepted, Change, Changed, Edits, NewCode, TookOver
 from backline.actors.runtime.actor import Context
+from backline.actors.runtime.paging import size
 from backline.actors.runtime.store import Store
+from backline.actors.show.actor import Show
 from backline.actors.show.limits import ShowLimits
-from backline.actors.show.messages import ShowPiece
-from backline.actors.show.setlist.state import Pending, Queued
+from backline.actors.show.memory import STATE
+from backline.actors.show.messages import GetSetList, ShowPiece
+from backline.actors.show.setlist.state import Pending, Played, Queued, ShowState
 from backline.actors.show.setlist.tracker import SetList
 from tests.support.supervising import supervising, unused
 
@@ -39,4 +42,23 @@ async def test_an_edit_of_the_waiting_piece_is_that_piece_but_other_code_leaves_
 
         assert [each.title for each in state.played] == played
         assert (len(state.queue), state.pending) == (1 - len(played), {})
+    store.close()
+
+
+async def test_a_long_set_list_comes_whole_in_pages_that_fit(tmp_path):
+    store = Store(tmp_path / "state.db")
+    played = [Played(title="é" * 200, version=number, time=0) for number in range(120)]
+    queue = [Queued(id=number, piece=ShowPiece(code="", title="q" * 200, bars=1)) for number in range(100)]
+    store.set_soon(STATE, ShowState(running=True, played=played, queue=queue))
+    async with supervising(store, resuming=True) as supervisor:
+        others = {name: unused(supervisor, name) for name in ("piece", "transport", "speech")}
+        show = supervisor.add("show", lambda run: Show(run, store, set, **others))
+        versions, offset = [], 0
+        while offset is not None:
+            reply = await show.ask(GetSetList(offset))
+            assert size(reply) < 20_000
+            assert len(reply["queued"]) + reply["more_queued"] == 100
+            versions[:0] = [each["version"] for each in reply["played"]]
+            offset = reply.get("next_offset")
+        assert versions == list(range(120))
     store.close()
