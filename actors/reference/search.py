@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
+from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of
 from backline.actors.runtime.wording import nearest
 
 from .pages import Passage, entries, generated, sections
@@ -13,8 +14,9 @@ from .pages import Passage, entries, generated, sections
 MOST_WORDS = 40
 MOST_RANKED = 8
 MOST_NAMED = 20
-MOST_CHARACTERS = 16_000
-# These are function names too, which a question does not mean.
+# The rest of a reply is for the titles of the passages.
+ROOM_FOR_PASSAGES = REPLY_CHARACTERS * 7 // 8
+# Some of these are also names of functions, but in a question they are only words.
 FILLER = frozenset(
     ["a", "an", "and", "do", "for", "how", "i", "in", "is", "of", "on", "or", "the", "to", "with"]
 )
@@ -29,7 +31,7 @@ class Found:
 
 
 def stems(text: str) -> list[str]:
-    """`lpEnv`, `low-pass` and `filters` should meet `env`, `lowpass` and `filter`."""
+    """`lpEnv`, `low-pass` and `filters` should match `env`, `lowpass` and `filter`."""
     words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", text)
     words += [joined.replace("-", "") for joined in re.findall(r"\w+-\w+", text)]
     return [re.sub(r"(?<=...)(ing|ed|ers?|es|e|s)$", "", word.lower()) for word in words]
@@ -81,10 +83,7 @@ def search(query: str) -> Found:
         best = [passage for passages in named.values() for passage in passages] or by_words[:MOST_RANKED]
     else:
         best, undocumented = by_words[:MOST_RANKED], []
-    shown, room = [], MOST_CHARACTERS
-    for passage in dict.fromkeys(best):
-        if (room := room - len(passage.text)) >= 0:
-            shown.append(passage)
+    shown = page_of(dict.fromkeys(best), room=ROOM_FOR_PASSAGES, cost=lambda each: len(each.text)).content
     left_out = [passage.title for passage in (*best, *by_words[:MOST_NAMED]) if passage not in shown]
     near = []
     if len(words) == 1 and not named[words[0]] and not undocumented:

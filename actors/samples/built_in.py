@@ -1,7 +1,6 @@
 """The files of the sounds that Backline makes itself, rendered once into the cache."""
 
 import shutil
-import subprocess
 import zlib
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -11,8 +10,8 @@ from pathlib import Path
 import trio
 
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.children import python_module
-from backline.actors.runtime.lines import Lines
+from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.worker import Worker
 
 from .built_in_names import FILE_NAMES, file_names
 from .messages import Unavailable
@@ -23,7 +22,7 @@ class BuiltIn:
 
     def __init__(self, context: Context, cache: Path) -> None:
         self._context = context
-        # Named after the code, so that a changed sound is made anew.
+        # The folder is named for a checksum of the synthesis code, so that an upgrade renders anew.
         sources = sorted(Path(__file__).with_name("synthesis").glob("*.py"))
         self._folder = cache / f"{zlib.crc32(b''.join(each.read_bytes() for each in sources)):08x}"
         self._queue: OrderedDict[str, trio.Event] = OrderedDict()
@@ -52,18 +51,9 @@ class BuiltIn:
     async def _render(self) -> None:
         for outdated in set(self._folder.parent.glob("*")) - {self._folder}:
             await trio.to_thread.run_sync(shutil.rmtree, outdated, True)
-        command = python_module(f"{__package__}.synthesis", str(self._folder))
-        child = await self._context.open_child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert child.process.stdin and child.process.stdout
-        # The child prints a line whenever it is ready for a name, and so also when it has saved a file.
-        file_name = None
-        with suppress(trio.BrokenResourceError):
-            async for _ in Lines(child.process.stdout, 100):
-                if file_name:
-                    self._queue.pop(file_name).set()
-                if not (file_name := next(iter(self._queue), None)):
-                    break
-                await child.process.stdin.send_all(f"{file_name}\n".encode())
-        while self._queue:
-            self._queue.popitem()[1].set()
-        await child.end()
+        module = f"{__package__}.synthesis"
+        async with await Worker.open(self._context, module, subject="the built-in sounds") as worker:
+            while file_name := next(iter(self._queue), None):
+                with suppress(Refusal):  # whoever waits for the file finds it missing, and says so
+                    await worker.ask("save", folder=str(self._folder), file_name=file_name)
+                self._queue.pop(file_name).set()

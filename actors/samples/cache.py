@@ -12,7 +12,7 @@ from backline.actors.runtime.files import replacing
 
 from .address import Address
 
-# Making room frees more than one file needs, so that the folder is seldom listed.
+# A full cache is cut back to this share of its limit, so that the folder is seldom listed.
 NEARLY_FULL = 0.9
 
 
@@ -34,7 +34,7 @@ class Cache:
         await self.count()
 
     async def count(self) -> None:
-        """The person may have deleted files."""
+        """Measures the folder again, since the person may have deleted files."""
         async with self._accounting:
             files = await trio.to_thread.run_sync(self._files)
             self._bytes = sum(stat.st_size for stat in files.values())

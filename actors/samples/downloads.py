@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 AT_ONCE = 16
 MOST_WAITING = 1000
-# A host that has just kept one change waiting for nothing gets only a glance from the next ones.
-GLANCE_SECONDS = 0.1
+# Once a host has failed to answer, the next changes wait only this long for it.
+SHORT_WAIT_SECONDS = 0.1
 SILENCE_REMEMBERED_SECONDS = 60
 
 
@@ -35,7 +35,7 @@ class Download:
 
 
 class Downloads:
-    """A download belongs to the actor, not to whoever asked: it is shared, and outlasts their patience."""
+    """All who ask for a file share one download, which goes on after they have stopped waiting."""
 
     def __init__(self, context: Context, settings: SamplesSettings, cache: Cache) -> None:
         self._context = context
@@ -57,7 +57,7 @@ class Downloads:
         self._allow(address)
         age = self._cache.use(address)
         if age is None:
-            await self._wait_while_heard(address.host, self._begin(address))
+            await self._wait_while_host_sends(address.host, self._begin(address))
         elif age > fresh_for and self._settings.download and len(self._running) < AT_ONCE:
             self._begin(address)
         return self._cache.path(address)
@@ -87,12 +87,12 @@ class Downloads:
             self._context.spawn(self._download, address)
         return self._running[address.file_name]
 
-    async def _wait_while_heard(self, host: str, download: Download) -> None:
+    async def _wait_while_host_sends(self, host: str, download: Download) -> None:
         await self._web_client()
         while not download.done.is_set():
             signs = self._signs_of_life[host]
             was_silent = trio.current_time() < self._silent_until.get(host, -math.inf)
-            with trio.move_on_after(GLANCE_SECONDS if was_silent else self._settings.wait_seconds):
+            with trio.move_on_after(SHORT_WAIT_SECONDS if was_silent else self._settings.wait_seconds):
                 await download.done.wait()
             if not download.done.is_set() and self._signs_of_life[host] == signs:
                 self._silent_until[host] = trio.current_time() + SILENCE_REMEMBERED_SECONDS

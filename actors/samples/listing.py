@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of, size
 from backline.actors.runtime.wording import nearest
 
 from .built_in_names import HITS, KIT, PITCHED
@@ -21,10 +22,10 @@ CATEGORIES = {
     "own": "the person's folders (folders under [samples] in config.toml)",
     "soundfonts": "General MIDI instruments; each variant is a download of its own",
 } | {pack.name: pack.about for pack in PACKS}
-# The overview counts a category with more names than this.
+# In the overview, a category with more names than this is only counted.
 FEW = 40
-# About what fits in a reply, in characters of names.
-PAGE = 14_000
+# The rest of a reply is for the categories' descriptions and the list of banks.
+ROOM_FOR_NAMES = REPLY_CHARACTERS * 3 // 4
 
 
 @dataclass(frozen=True)
@@ -73,15 +74,19 @@ def list_sounds(wanted: ListSounds, own: OwnFolders, packs: Packs, cache: Cache)
         for name, about in CATEGORIES.items()
         if is_overview or sizes[name] or name == wanted.category
     }
-    reply: Json = {"total": len(found), "categories": categories}
-    room = PAGE
-    for number, each in enumerate(found[wanted.offset :], wanted.offset):
+
+    def is_only_counted(sound: Listed) -> bool:
+        return is_overview and sizes[sound.category] > FEW
+
+    def cost(sound: Listed) -> int:
+        return 0 if is_only_counted(sound) else size(sound.name) + size(sound.variants)
+
+    page = page_of(found[wanted.offset :], wanted.offset, room=ROOM_FOR_NAMES, cost=cost)
+    reply: Json = {"total": len(found), "categories": categories, **page.more}
+    for each in page.content:
         category = categories[each.category]
-        if is_overview and sizes[each.category] > FEW:
+        if is_only_counted(each):
             category[each.state] = category.get(each.state, 0) + 1
-        elif (room := room - len(each.name) - 6) < 0:
-            reply["next_offset"] = number
-            break
         else:
             category.setdefault(each.state, {})[each.name] = each.variants
     if MACHINES.name in categories and not words:

@@ -67,7 +67,7 @@ def soundfonts() -> dict[str, Recording]:
 
 
 class Packs:
-    """A list is downloaded when first needed, and renewed only on request: a piece keeps its sounds."""
+    """A list is downloaded when first needed. Only a request renews it, so no sound changes unasked."""
 
     def __init__(self, context: Context, downloads: Downloads, cache: Cache, wait_seconds: float) -> None:
         self._context = context
@@ -114,8 +114,10 @@ class Packs:
         return None
 
     async def load(self, names: Iterable[str] | None = None) -> None:
-        """Gets the missing lists, for a moment at most. One that failed is not tried again for `names`
-        that are found without it."""
+        """Downloads the missing lists, and waits for them only briefly.
+
+        A list that failed before is not tried again if all the `names` are found without it.
+        """
         # What is on disk is always read to the end, however busy the machine is.
         async with self._reading_disk:
             for source in LISTS:

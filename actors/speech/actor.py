@@ -46,7 +46,7 @@ class Speech(Actor):
         super().__init__(context)
         self._page = page
         self._voices = Voices(context, settings, cache / "voices", may_download)
-        self._line: list[Announcement] = []
+        self._announcements: list[Announcement] = []
         self._rendering = trio.Lock()
         self._speaking = trio.Lock()
 
@@ -57,10 +57,10 @@ class Speech(Actor):
     @handles_aside
     async def speak(self, message: Speak) -> Json:
         words = speakable(message.text)
-        if len(self._line) >= MOST_WAITING:
+        if len(self._announcements) >= MOST_WAITING:
             raise Refusal(f"{MOST_WAITING} announcements are waiting already. stop drops them.")
         announcement = Announcement(message)
-        self._line.append(announcement)
+        self._announcements.append(announcement)
         self.context.spawn(self._announce, announcement, words)
         await (announcement.over if message.wait else announcement.answerable).wait()
         if announcement.failure:
@@ -70,7 +70,7 @@ class Speech(Actor):
     @handles
     async def hush(self, message: Hush) -> None:
         """The stop has cancelled them already. The page cuts its own voice, which the page actor confirms."""
-        for announcement in [each for each in self._line if self.stops.came_since(each.order.epoch)]:
+        for announcement in [each for each in self._announcements if self.stops.came_since(each.order.epoch)]:
             await announcement.over.wait()
 
     async def _announce(self, announcement: Announcement, words: str) -> None:
@@ -86,21 +86,21 @@ class Speech(Actor):
                     announcement.reply = await self._voices.render(words, order.voice, order.rate, path)
                 announcement.reply["seconds"] = length_of(path)
                 if self._speaking.locked():
-                    announcement.reach("queued", ahead=self._line.index(announcement))
+                    announcement.reach("queued", ahead=self._announcements.index(announcement))
                 async with self._speaking:
                     whole = await self._play(announcement, path)
         except Refusal as refusal:
             announcement.failure = refusal
             if announcement.answerable.is_set() and not order.wait:
                 self.context.publish(News("speech_failed", f"An announcement was not spoken. {refusal}"))
-        self._line.remove(announcement)
-        for passing in ("ahead", "in_seconds"):
-            announcement.reply.pop(passing, None)
+        self._announcements.remove(announcement)
+        for outdated in ("ahead", "in_seconds"):
+            announcement.reply.pop(outdated, None)
         announcement.reach("spoken" if whole else "cut")
         announcement.over.set()
 
     async def _play(self, announcement: Announcement, path: Path) -> bool:
-        """Returns when it is over, with whether it was heard to its end."""
+        """Returns once the announcement is over. True means that it was heard to its end."""
         order, start = announcement.order, {}
         if self._page.is_up:
             sound = {

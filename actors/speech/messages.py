@@ -17,7 +17,7 @@ def legible(text: str) -> str:
 
 
 def speakable(text: str) -> str:
-    """What an engine is given. Each of them obeys what stands in double square brackets."""
+    """The text for an engine. Square brackets go, because the engines take `[[...]]` for commands."""
     if len(text) > LONGEST_ANNOUNCEMENT:
         raise Refusal(
             f"An announcement may have {LONGEST_ANNOUNCEMENT:,} characters, and this has {len(text):,}."

@@ -1,29 +1,22 @@
-"""Piper, in a process of its own: `piper_child VOICE FOLDER download|offline`.
+"""Piper, as a worker. It is asked to `load` a voice, and then to `render` each announcement."""
 
-It answers in JSON lines: `percent` while it downloads, then `ready` once loaded and again after each line
-`{words, speed, path}` that it has rendered. After `error` it ends.
-"""
-
-import json
 import os
 import re
-import sys
 import textwrap
 import wave
 from pathlib import Path
 from typing import Any
 
+from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.worker_child import Daemon
+
 REPOSITORY = "rhasspy/piper-voices"
-# Memory grows faster than a sentence: 150 words with no full stop take a gigabyte.
+# Memory use grows steeply with the length of a sentence: 150 words with no full stop take a gigabyte.
 LONGEST_PHRASE = 200
 PAUSE_SECONDS = 0.2
 
 
-def say(**answer: object) -> None:
-    print(json.dumps(answer), flush=True)
-
-
-def fetch(voice: str, ending: str, folder: str, may_download: bool) -> str:
+def fetch(daemon: Daemon, voice: str, ending: str, folder: str, may_download: bool) -> str:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -33,7 +26,7 @@ def fetch(voice: str, ending: str, folder: str, may_download: bool) -> str:
 
         def display(self, *_: object, **__: object) -> None:
             if self.total and ending == ".onnx":
-                say(percent=round(100 * self.n / self.total))
+                daemon.notify(percent=round(100 * self.n / self.total))
 
     language, speaker, quality = voice.split("-")
     file = f"{language.split('_')[0]}/{language}/{speaker}/{quality}/{voice}{ending}"
@@ -41,7 +34,7 @@ def fetch(voice: str, ending: str, folder: str, may_download: bool) -> str:
         return str(kept)
     if not may_download:
         raise ConnectionError("it is not downloaded, and download = false under [samples] in config.toml")
-    say(percent=0)
+    daemon.notify(percent=0)
     return str(hf_hub_download(REPOSITORY, file, local_dir=folder, token=False, tqdm_class=Progress))
 
 
@@ -50,30 +43,40 @@ def phrases(words: str) -> list[str]:
     return [phrase for sentence in sentences for phrase in textwrap.wrap(sentence, LONGEST_PHRASE)]
 
 
-def serve(name: str, folder: str, may_download: bool) -> None:
-    config, model = (fetch(name, ending, folder, may_download) for ending in (".onnx.json", ".onnx"))
-    from piper import PiperVoice, SynthesisConfig
+class Speaker:
+    def __init__(self, daemon: Daemon) -> None:
+        self._daemon = daemon
 
-    voice = PiperVoice.load(model, config, download_dir=folder)
-    list(voice.synthesize("Ready."))  # the first sentence also loads the phonemes
-    say(ready=True)
-    rate = voice.config.sample_rate
-    for line in sys.stdin:
-        order = json.loads(line)
-        pace = SynthesisConfig(length_scale=voice.config.length_scale / order["speed"])
-        chunks = [chunk for each in phrases(order["words"]) for chunk in voice.synthesize(each, pace)]
-        with wave.open(order["path"], "wb") as file:
-            file.setparams((1, 2, rate, 0, "NONE", ""))
-            pause = bytes(2 * round(rate * PAUSE_SECONDS / order["speed"]))
-            file.writeframes(pause.join(chunk.audio_int16_bytes for chunk in chunks))
-        say(ready=True)
+    def load(self, name: str, folder: str, may_download: bool) -> None:
+        try:
+            config = fetch(self._daemon, name, ".onnx.json", folder, may_download)
+            model = fetch(self._daemon, name, ".onnx", folder, may_download)
+            from piper import PiperVoice
+
+            self._voice = PiperVoice.load(model, config, download_dir=folder)
+            list(self._voice.synthesize("Ready."))  # the first sentence also loads the phonemes
+        except Exception as error:  # the two libraries raise many kinds, for no network or a damaged file
+            raise Refusal(" ".join(str(error).split())[:300] or type(error).__name__) from None
+
+    def render(self, words: str, speed: float, path: str) -> None:
+        from piper import SynthesisConfig
+
+        rate = self._voice.config.sample_rate
+        pace = SynthesisConfig(length_scale=self._voice.config.length_scale / speed)
+        chunks = [chunk for each in phrases(words) for chunk in self._voice.synthesize(each, pace)]
+        pause = bytes(2 * round(rate * PAUSE_SECONDS / speed))
+        try:
+            with open(path, "wb") as file, wave.open(file, "wb") as writer:
+                writer.setparams((1, 2, rate, 0, "NONE", ""))
+                writer.writeframes(pause.join(chunk.audio_int16_bytes for chunk in chunks))
+        except OSError as error:  # also after a stop, which removes the announcement's folder
+            raise Refusal(f"its file could not be written ({error.strerror}).") from None
 
 
 if __name__ == "__main__":
     # Both libraries report their use unless told otherwise before they are imported.
     os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
     os.nice(5)  # it takes every core, and the music comes first
-    try:
-        serve(sys.argv[1], sys.argv[2], sys.argv[3] == "download")
-    except Exception as error:
-        say(error=" ".join(str(error).split())[:300] or type(error).__name__)
+    daemon = Daemon()
+    speaker = Speaker(daemon)
+    daemon.serve(speaker.load, speaker.render)

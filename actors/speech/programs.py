@@ -83,7 +83,7 @@ class SystemVoice:
         raise Refusal(f"{self.engine} did not finish within {RENDER_SECONDS} s.")
 
     async def _listed(self, voice: str) -> str:
-        """A voice's name is also a path to espeak-ng, so only those that the engine lists get through."""
+        """espeak-ng reads a voice's name as a path, so only names that the engine lists are passed on."""
         if voice.casefold() not in self._voices:
             asking = ["-v", "?"] if self.engine == "say" else ["--voices"]
             names = VOICE_LINES[self.engine].findall(await run(self._context, [self.engine, *asking]))

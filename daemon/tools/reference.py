@@ -36,7 +36,7 @@ def look_up(topic: str | None, query: str | None) -> Reply:
     data: dict[str, object] = {"strudel": pages.generated()["version"]}
     texts = []
     if (name := "-".join(re.findall(r"[a-z]+", (topic or "")[:100].lower()))) not in ("", "index"):
-        # "chords" and "mini" are plain enough.
+        # One word of a topic's name is enough, such as "chords" or "mini".
         matching = [each for each in pages.topics() if f"-{name}" in f"-{each}"]
         if len(matching) != 1:
             raise Refusal(

@@ -1,21 +1,17 @@
 """The sounds that Strudel code can name."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from backline.actors.runtime.messages import Json
 from backline.actors.samples.messages import FetchPack, ListSounds, PackProgress
 from backline.daemon.mcp.toolset import Call, Toolset
 
-toolset = Toolset("strudel")
+from .arguments import Offset
 
-Position = Annotated[int, Field(ge=0)]
+toolset = Toolset("strudel")
 
 
 @toolset.tool("reads")
 async def get_available_sounds(
-    call: Call, category: str | None = None, query: str | None = None, offset: Position = 0
+    call: Call, category: str | None = None, query: str | None = None, offset: Offset = 0
 ) -> Json:
     """The names that s() can play on this rig, each with its number of variants (bd:0, bd:1, ...), by
     category. `ready` plays offline; `needs_download` is fetched when first played. With no arguments, an
@@ -24,5 +20,5 @@ async def get_available_sounds(
 
 
 @toolset.tool("changes", idempotent=True, callers=("cli",))
-async def samples_fetch(call: Call, pack: str, start: Position | None = None) -> PackProgress:
+async def samples_fetch(call: Call, pack: str, start: Offset | None = None) -> PackProgress:
     return await call.ask("samples", FetchPack(pack, start))

@@ -1,6 +1,5 @@
-"""Renders each file that is named on stdin into a folder, and prints a line when ready for the next."""
+"""The worker that renders the built-in sounds, one file for each request."""
 
-import sys
 import wave
 import zlib
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from backline.actors.runtime.files import replacing
+from backline.actors.runtime.worker_child import Daemon
 from backline.actors.samples.built_in_names import NOTES
 
 from .drums import KIT
@@ -28,14 +28,13 @@ def render(file_name: str) -> Signal:
     return finished(voices[int(variant)](random), peak)
 
 
-def save(sound: Signal, path: Path) -> None:
-    with replacing(path) as file, wave.open(file, "wb") as writer:
+def save(folder: str, file_name: str) -> None:
+    sound = render(file_name)
+    with replacing(Path(folder, file_name)) as file, wave.open(file, "wb") as writer:
         writer.setparams((1, 2, RATE, len(sound), "NONE", ""))
         writer.writeframes(np.round(sound * 32767).astype(np.int16).tobytes())
 
 
 if __name__ == "__main__":
-    print(flush=True)
-    for file_name in map(str.strip, sys.stdin):
-        save(render(file_name), Path(sys.argv[1], file_name))
-        print(flush=True)
+    # Not at low priority, because the first sound of a piece may be waiting for it.
+    Daemon().serve(save)
