@@ -1,34 +1,51 @@
 """The page actor: serves the page, gets a browser to show it, and carries calls to it."""
 
+import json
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import trio
 from trio_websocket import WebSocketServer
 
 from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
-from backline.actors.runtime.messages import Display, Hush, Json, Refusal
+from backline.actors.runtime.messages import Display, Hush, Json, Refusal, Stopped
 from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 from backline.actors.transport.messages import Leader
 
+from . import memory
 from .address import Address
 from .browser import Browser
 from .link import LONGEST_PACKET, Link
-from .messages import AskPage, Open, PageInfo, PageJoined, Playback, Reintroduce, Revive, SetVolume, Volume
-from .notices import PLAYBACK, Notices
+from .messages import (
+    AskPage,
+    AwaitReturn,
+    CallPage,
+    Open,
+    PageInfo,
+    PageJoined,
+    Reintroduce,
+    Revive,
+    SetVolume,
+)
+from .protocol import VOLUME, Claim, FollowTempo, Playback, ShowTopic, Stop, Unlock, Volume
+from .reports import Reports
 from .settings import PageSettings
 from .site import Site
-from .tabs import CallTool, Tabs
+from .tabs import Tabs, ToolCaller
 
 LAUNCH_SECONDS = 30.0
 # How long a page takes to come back by itself, after a reload or a daemon restart.
 RETURN_SECONDS = 3.0
-STOP_SECONDS = {"reconnect": 0.6, "confirm": 1.2}
+# A stop waits so long for a page that is on its way back, and so long in all for its word.
+RECONNECT_SECONDS, CONFIRM_SECONDS = 1.0, 1.7
+# A page that is back sends its tempo once it has measured the daemon's clock.
+FIRST_TEMPO_SECONDS = 1.0
+UNCONFIRMED = "the page did not confirm. It stops when it reconnects; closing it is certain"
 
 
 class Page(Actor):
@@ -42,16 +59,16 @@ class Page(Actor):
         samples: Ref,
         transport: Ref,
         outputs: Outputs,
-        call_tool: CallTool,
+        call_tool: ToolCaller,
     ) -> None:
         super().__init__(context)
         self._settings = settings
         self._store = store
         self._samples = samples
+        self._outputs = outputs
         self._call_tool = call_tool
         self._browser = Browser(context, settings, store, folders["run"], folders["cache"])
-        self._notices = Notices(context, transport, outputs)
-        self._notices.stopped_epoch = self.stops.epoch
+        self._reports = Reports(context, transport, outputs)
         self._launching = trio.Lock()
         self._started = trio.Event()
         self._headless = settings.browser == "headless"
@@ -60,15 +77,16 @@ class Page(Actor):
     async def start(self) -> None:
         context = self.context
         self._address = await Address.claim(self._settings.port, self._store, context.cleanup)
-        site = Site(self._address, self._samples)
-        self._tabs = Tabs(context, self._address, self._notices, self._call_tool, site.build)
-        if self._store.recall("page.open") and not self._headless:
+        site = Site(self._address, self._samples, self._outputs)
+        self._tabs = Tabs(context, self._address, self._reports, self._call_tool, site.build)
+        if self._store.get(memory.IS_OPEN) and not self._headless:
             self._tabs.lost_at = trio.current_time()
         context.listen(Display, self._display)
+        context.listen(Stopped, self._stopped)
         context.listen(Leader, self._follow)
         context.listen(PageJoined, self._joined)
         context.listen(Playback, self._note_music)
-        context.publish(Display("volume", self._store.recall("page.volume", asdict(Volume()))))
+        context.publish(VOLUME.show(self._store.get(memory.VOLUME)))
         context.set_waiting("No page is open.")
         context.set_pid(window.pid if (window := self._browser.window) else None)
         listener = trio.SocketListener(trio.socket.from_stdlib_socket(self._address.link.dup()))
@@ -86,7 +104,7 @@ class Page(Actor):
             link = await self._opened(message.headless)
         except Refusal as refusal:
             return PageInfo(url, False, "no_page", str(refusal))
-        playback = PLAYBACK.validate_python(await link.request("audio", {}, LAUNCH_SECONDS))
+        playback = await link.ask(Unlock(), LAUNCH_SECONDS)
         return PageInfo(url, True, "running" if playback.audio == "running" else "needs_click")
 
     @handles_aside
@@ -98,71 +116,122 @@ class Page(Actor):
                 await self._browser.end()
                 await self._launch()
             elif not self._tabs.active:
-                await self._note("page.open", False)
+                self._store.set_soon(memory.IS_OPEN, False)
         return self._tabs.active is not None
 
-    @handles_aside
+    @handles
     async def reintroduce(self, message: Reintroduce) -> None:
-        if self._notices.playback:
-            self.context.publish(PageJoined(self._notices.playback))
+        if self._reports.playback:
+            self.context.publish(PageJoined(self._reports.since_last_stop(self._reports.playback)))
+
+    @handles_aside
+    async def await_return(self, message: AwaitReturn) -> None:
+        if self._store.get(memory.HAS_MUSIC) and self._is_returning():
+            await self._wait_for_return()
+        reports = self._reports
+        with trio.move_on_after(FIRST_TEMPO_SECONDS):
+            await reports.changed.until(
+                lambda: (
+                    reports.keeps_time
+                    or not (
+                        reports.playback
+                        and reports.playback.has_music
+                        and reports.playback.audio == "running"
+                    )
+                )
+            )
+
+    @handles_aside
+    async def call_page(self, message: CallPage[Any]) -> Any:
+        link = await self._opened() if message.opening else self._tabs.active
+        if message.epoch is not None:
+            self.stops.check(message.epoch)
+        if not link:
+            raise Refusal("No page is open. start opens it.")
+        return await link.ask(message.call, message.within)
 
     @handles_aside
     async def ask_page(self, message: AskPage) -> Json:
         link = await self._opened() if message.opening else self._tabs.active
         if not link:
             raise Refusal("No page is open. start opens it.")
-        return await link.request(message.method, message.params, message.within)
+        answer = (
+            await link.request(message.method.replace("audio", "unlock"), message.params, message.within)
+            or {}
+        )
+        return (
+            json.loads(
+                json.dumps(answer)
+                .replace("lowest_gain", "lowestGain")
+                .replace("limited_frames", "limitedFrames")
+            )
+            if "payload" not in answer
+            else answer
+        )
 
     @handles
     async def set_volume(self, message: SetVolume) -> Volume:
-        ceiling = (
-            message.db if message.by_person else Volume(**self._store.recall("page.volume", {})).ceiling_db
-        )
+        """A full disk is no reason to refuse it: turning down must always work."""
+        ceiling = message.db if message.by_person else self._store.get(memory.VOLUME).ceiling_db
         volume = Volume(min(message.db, ceiling), ceiling)
-        self.context.publish(Display("volume", asdict(volume)))
-        await self._store.remember("page.volume", asdict(volume))
+        self.context.publish(VOLUME.show(volume))
+        self._store.set_soon(memory.VOLUME, volume)
+        await self._store.settled()
         return volume
 
     @handles
     async def hush(self, message: Hush) -> str | None:
-        self._notices.stopped_epoch = message.epoch
-        self.context.spawn(self._note, "page.stopped_epoch", message.epoch)
+        """A page that is linked has been told by `_stopped`, and any other is told when it links."""
+        deadline = trio.current_time() + CONFIRM_SECONDS
         await self._started.wait()
-        returning = self._return_seconds() and not self._headless and not self._closed_by_person()
-        link = await self._tabs.wait_for_page(STOP_SECONDS["reconnect"] if returning else 0)
-        if not link and not (returning and self._store.recall("page.has_music")):
-            return None
+        link = await self._tabs.wait_for_page(RECONNECT_SECONDS if self._is_returning() else 0)
         if link:
             with suppress(Refusal):
-                await link.request("stop", {"epoch": message.epoch}, STOP_SECONDS["confirm"])
+                await link.ask(Stop(message.epoch), round(max(deadline - trio.current_time(), 0.1), 1))
                 return None
             link.scope.cancel()
-            if await self._browser.end():
-                return None
-        return "the page did not confirm. It stops when it reconnects; closing it is certain"
+        elif not self._may_play_unlinked():
+            return None
+        silent = link or self._tabs.last_lost
+        # A window that is only slow to come back is left alone, since the person may be working in it.
+        is_stuck = link or (silent and silent.is_frozen) or self._browser.is_headless
+        if is_stuck and silent and silent.is_in_own_browser and await self._browser.end():
+            self._store.set_soon(memory.HAS_MUSIC, False)
+            return None
+        return UNCONFIRMED
+
+    def _stopped(self, stopped: Stopped) -> None:
+        """Every tab is told at once, so that it learns of the stop before anything asked after it."""
+        for link in self._tabs.links:
+            link.tell(Stop(stopped.epoch))
 
     def _joined(self, joined: PageJoined) -> None:
-        self.context.spawn(self._note, "page.open", True)
+        self._store.set_soon(memory.IS_OPEN, True)
         self._note_music(joined.playback)
 
     def _note_music(self, playback: Playback) -> None:
-        """A stop that cannot reach the page is in doubt only if the page had music."""
-        self.context.spawn(self._note, "page.has_music", playback.has_music)
+        self._store.set_soon(memory.HAS_MUSIC, playback.has_music)
 
     def _display(self, shown: Display) -> None:
         for link in self._tabs.links:
-            link.notify("display", topic=shown.topic, data=shown.data)
+            link.tell(ShowTopic(shown.topic, shown.data))
 
     def _follow(self, leader: Leader) -> None:
         if self._tabs.active:
-            self._tabs.active.notify("follow", segments=leader.tempo and leader.tempo.segments)
+            self._tabs.active.tell(FollowTempo(leader.tempo.segments if leader.tempo else None))
 
-    async def _note(self, key: str, value: object) -> None:
-        """Remembers what only the next daemon needs, so a full disk is no reason to fail."""
-        try:
-            await self._store.remember(key, value)
-        except Refusal as refusal:
-            self.log.warning("not stored", key=key, reason=str(refusal))
+    def _is_returning(self) -> bool:
+        """Whether a page that outlives its link is expected back in a moment."""
+        is_gone = self._headless or self._closed_by_person() or self._browser.crashed
+        return not self._tabs.active and not is_gone and self._return_seconds() > 0
+
+    def _may_play_unlinked(self) -> bool:
+        lost = self._tabs.last_lost
+        if not self._store.get(memory.HAS_MUSIC) or self._closed_by_person():
+            return False
+        if lost and lost.is_in_own_browser:
+            return not self._browser.crashed and bool(self._browser.is_headless or self._browser.window)
+        return self._is_returning() or bool(lost and lost.is_frozen)
 
     def _closed_by_person(self) -> bool:
         return bool(self._tabs.last_lost and self._tabs.last_lost.said_bye)
@@ -172,7 +241,7 @@ class Page(Actor):
         if self._headless or self._browser.crashed:
             return True
         lost = self._tabs.last_lost
-        broke = lost and not lost.said_bye and (lost.silent_beats > 1 or sys.platform != "darwin")
+        broke = lost and not lost.said_bye and (lost.is_frozen or sys.platform != "darwin")
         return bool(broke and self._browser.window)
 
     def _return_seconds(self) -> float:
@@ -187,7 +256,7 @@ class Page(Actor):
                 if not self._headless:
                     await self._wait_for_return()
                 if self._tabs.links and not self._tabs.active:
-                    self._tabs.links[-1].notify("claim")
+                    self._tabs.links[-1].tell(Claim())
                     await self._tabs.wait_for_page(RETURN_SECONDS)
                 if not self._tabs.active:
                     await self._launch(headless)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.store import Store
 
+from .memory import ADDRESS, StoredAddress
+
 LOOPBACK = "127.0.0.1"
 PORTS_TRIED = 20
 
@@ -36,16 +38,16 @@ class Address:
 
     @classmethod
     async def claim(cls, wanted_port: int, store: Store, cleanup: ExitStack) -> "Address":
-        last = store.recall("page.address", {"token": secrets.token_urlsafe(32)})
-        ports = last["ports"] if last.get("wanted_port") == wanted_port else [wanted_port, 0, 0]
+        last = store.get(ADDRESS)
+        token = last.token if last else secrets.token_urlsafe(32)
+        ports = last.ports if last and last.wanted_port == wanted_port else (wanted_port, 0, 0)
         nearby = range(wanted_port, wanted_port + PORTS_TRIED) if wanted_port else ()
         choices = ([ports[0], *nearby, 0], [ports[1], 0], [ports[2], 0])
         sockets = [cleanup.enter_context(bind(each)) for each in choices]
-        ports = [each.getsockname()[1] for each in sockets]
-        await store.remember(
-            "page.address", {"token": last["token"], "wanted_port": wanted_port, "ports": ports}
-        )
-        return cls(last["token"], *sockets)
+        bound = tuple(each.getsockname()[1] for each in sockets)
+        store.set_soon(ADDRESS, StoredAddress(token=token, wanted_port=wanted_port, ports=bound))
+        await store.settled()
+        return cls(token, *sockets)
 
     @property
     def origin(self) -> str:

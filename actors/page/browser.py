@@ -20,6 +20,7 @@ from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.store import Store
 
 from .desktop import desktop_environment, with_runtime_folder
+from .memory import WINDOW
 from .settings import PageSettings
 
 COMMANDS = ("chromium", "chromium-browser", "google-chrome", "brave-browser", "microsoft-edge", "vivaldi")
@@ -71,9 +72,13 @@ class Browser:
         return bool(self.process and -(self.process.poll() or 0) in CRASH_SIGNALS)
 
     @property
+    def is_headless(self) -> bool:
+        return self._headless is not None
+
+    @property
     def window(self) -> psutil.Process | None:
         """The visible browser that this daemon or an earlier one started, if it still runs."""
-        pid, created = self._store.recall("page.window", (None, None))
+        pid, created = self._store.get(WINDOW) or (None, None)
         with suppress(psutil.Error):
             if pid and (found := psutil.Process(pid)).create_time() == created:
                 return found if found.status() != psutil.STATUS_ZOMBIE else None
@@ -89,7 +94,7 @@ class Browser:
             raise Refusal(
                 "No Chromium or Chrome was found. Install one, or check browser_path in config.toml."
             )
-        address = await trio.to_thread.run_sync(self._write_launch_file, url)
+        address = await trio.to_thread.run_sync(self._write_launch_file, f"{url}&own" if chromium else url)
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to start otherwise
         command = [chromium or "", *FLAGS, *as_root, f"--user-data-dir={self._cache}/browser-{mode}"]
         if mode == "headless":
@@ -148,6 +153,4 @@ class Browser:
         # A second start only asks the running browser for another window, and exits.
         if ours and not self.window:
             with suppress(psutil.Error):
-                await self._store.remember(
-                    "page.window", (process.pid, psutil.Process(process.pid).create_time())
-                )
+                self._store.set_soon(WINDOW, (process.pid, psutil.Process(process.pid).create_time()))

@@ -16,6 +16,7 @@ from trio_websocket import ConnectionClosed, WebSocketConnection, WebSocketReque
 from backline.actors.runtime.messages import Json, Refusal
 
 from .address import Address, host_of
+from .protocol import Answer, ToPage, adapter, answer_type
 
 HANDSHAKE_SECONDS = 10
 LONGEST_PACKET = 32 << 20
@@ -26,7 +27,7 @@ class Packet(BaseModel):
     id: int | None = None
     method: str | None = None
     params: Json = {}
-    result: Json = {}
+    result: Json | None = None
     error: str | None = None
 
 
@@ -43,7 +44,7 @@ def decode(message: str | bytes) -> Packet:
         return Packet.model_validate_json(message)
     header, _, payload = message.partition(b"\n")
     packet = Packet.model_validate_json(header)
-    (packet.params if packet.method else packet.result)["payload"] = payload
+    (packet.result or packet.params)["payload"] = payload
     return packet
 
 
@@ -75,10 +76,15 @@ class Link:
         self.scope = trio.CancelScope()
         self.silent_beats = 0
         self.said_bye = False
+        self.is_in_own_browser = False
         self._socket = socket
         self._ids = itertools.count(1)
         self._answers: dict[int, trio.MemorySendChannel[Packet]] = {}
         self._post, self._outbox = trio.open_memory_channel[Json](OUTBOX_PACKETS)
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.silent_beats > 1
 
     def send(self, **packet: Any) -> None:
         """Never waits. A page that has stopped reading is dropped."""
@@ -89,10 +95,15 @@ class Link:
         except trio.ClosedResourceError:
             pass
 
-    def notify(self, method: str, /, **params: Any) -> None:
-        self.send(method=method, params=params)
+    def tell(self, call: ToPage[Any]) -> None:
+        self.send(method=call.method, params=vars(call))
 
-    async def request(self, method: str, params: Mapping[str, Any], within: float) -> Json:
+    async def ask(self, call: ToPage[Answer], within: float) -> Answer:
+        result = await self.request(call.method, vars(call), within)
+        answer: Answer = adapter(answer_type(type(call))).validate_python(result)
+        return answer
+
+    async def request(self, method: str, params: Mapping[str, Any], within: float) -> Json | None:
         request_id = next(self._ids)
         self._answers[request_id], answers = trio.open_memory_channel[Packet](1)
         self.send(id=request_id, method=method, params=params)

@@ -6,67 +6,15 @@ from typing import Any, Literal
 
 from backline.actors.runtime.messages import Event, Json, Message
 
-
-@dataclass(frozen=True)
-class Waiting:
-    version: int
-    bar: float
-
-
-@dataclass(frozen=True)
-class Playback(Event):
-    """What the page does, published at each change. Version 0 is a hand edit that is not stored yet."""
-
-    audio: Literal["running", "locked"]
-    version: int | None
-    waiting: Waiting | None
-    epoch: int
-
-    @property
-    def has_music(self) -> bool:
-        return self.version is not None or self.waiting is not None
-
-
-@dataclass(frozen=True)
-class Problem:
-    message: str
-    fix: str | None = None
-    track: str | None = None
-    line: int | None = None
-
-    def as_json(self) -> Json:
-        return {key: value for key, value in vars(self).items() if value is not None}
-
-
-@dataclass(frozen=True)
-class Fault(Event):
-    """Something went wrong while a version played. If `fatal`, the page has dropped that version."""
-
-    version: int
-    problem: Problem
-    fatal: bool
-
-
-@dataclass(frozen=True)
-class Metered(Event):
-    peak: float  # the highest sample at the page's output in the last half second
-    late_events: int  # dropped since the page was loaded, because they were overdue
-
-
-@dataclass(frozen=True)
-class Dropout(Event):
-    """The page's output lost sound, because its audio clock fell behind or its events were overdue."""
-
-    at: float  # when it began, in `time.monotonic()`
-    seconds: float  # how much was lost
-    bar: float | None
-    cause: Literal["overload", "late_events"]
-    shed: int  # how many ringing tails were cut to catch up
+from .protocol import Answer, Playback, ToPage, Volume
+from .protocol import Dropout as Dropout
+from .protocol import Fault as Fault
+from .protocol import Problem as Problem
 
 
 @dataclass(frozen=True)
 class PageJoined(Event):
-    """A page became the one that plays. `edits` and `stopped` are what the person did with no daemon."""
+    """A page became the one that plays. `edits` are what the person played with no daemon."""
 
     playback: Playback
     edits: tuple[str, ...] = ()
@@ -114,6 +62,24 @@ class Reintroduce(Message[None]):
 
 
 @dataclass(frozen=True)
+class AwaitReturn(Message[None]):
+    """Returns once a page that is thought to play on without its link is back, or is overdue."""
+
+
+@dataclass(frozen=True)
+class CallPage(Message[Answer]):
+    """Passes a call on to the page that plays. Without `opening` it is refused when no page is open.
+
+    A call that leads to sound gives its `epoch`, and is refused if a stop comes before it leaves.
+    """
+
+    call: ToPage[Answer]
+    within: float = 10.0
+    opening: bool = False
+    epoch: int | None = None
+
+
+@dataclass(frozen=True)
 class AskPage(Message[Json]):
     """Calls one of the page's handlers. Bytes under the key `payload` travel as they are, both ways.
 
@@ -124,12 +90,6 @@ class AskPage(Message[Json]):
     params: Mapping[str, Any] = field(default_factory=dict)
     within: float = 10.0
     opening: bool = False
-
-
-@dataclass(frozen=True)
-class Volume:
-    db: float = 0.0
-    ceiling_db: float = 0.0  # the person's own setting
 
 
 @dataclass(frozen=True)

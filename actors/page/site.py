@@ -1,6 +1,7 @@
 """The page's files over HTTP, each under the policy that keeps pattern code in its sandbox."""
 
 import hmac
+import html
 import io
 import logging
 import os
@@ -19,6 +20,7 @@ from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, R
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
+from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.messages import DeviceAbsent, Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.samples.messages import Fetch, LookUp
@@ -41,7 +43,8 @@ ANY_ORIGIN = {"access-control-allow-origin": "*"}
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Backline</title>
 <meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
 <link rel="stylesheet" href="/page.css"><script defer src="/page.js"></script>
-<body data-link="{link}" data-stage="{stage}" data-backstage="{backstage}" data-build="{build}">"""
+<body data-link="{link}" data-stage="{stage}" data-backstage="{backstage}" data-build="{build}"
+data-outputs="{outputs}">"""
 FRAME = """<!doctype html><meta charset="utf-8"><body><script src="{name}.js"></script>"""
 
 
@@ -57,12 +60,13 @@ def source_archive() -> bytes:
 
 
 class Site:
-    def __init__(self, address: Address, samples: Ref) -> None:
+    def __init__(self, address: Address, samples: Ref, outputs: Outputs) -> None:
         if not (BUNDLE / "page.js").exists():
             raise DeviceAbsent("The page is not built. In the checkout, run scripts/start.")
         self.build = str((BUNDLE / "page.js").stat().st_mtime_ns)
         self._address = address
         self._samples = samples
+        self._outputs = outputs
         self._secret = address.sign("sandbox")
         self._hosts = (host_of(address.stage), host_of(address.backstage))
         self._app = Starlette(
@@ -110,7 +114,8 @@ class Site:
             f"connect-src ws://{link}; frame-src http://{stage} http://{backstage}; "
             "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
         )
-        page = PAGE.format(link=link, stage=stage, backstage=backstage, build=self.build)
+        outputs = html.escape(to_json(list(self._outputs)).decode())
+        page = PAGE.format(link=link, stage=stage, backstage=backstage, build=self.build, outputs=outputs)
         return HTMLResponse(page, headers={"content-security-policy": policy})
 
     async def _frame(self, request: Request) -> Response:

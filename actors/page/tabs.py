@@ -9,14 +9,27 @@ from pydantic import ValidationError
 from trio_websocket import ConnectionClosed, WebSocketRequest
 
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import Json
+from backline.actors.runtime.signal import Signal
 
 from .address import Address
 from .link import Link, Packet, admit
-from .messages import PageJoined, Playback
-from .notices import Call, Hello, Notices
+from .protocol import (
+    TO_DAEMON,
+    Bye,
+    CallTool,
+    GetTime,
+    Hello,
+    Ping,
+    Reload,
+    Role,
+    ShowTopic,
+    Time,
+    ToolReply,
+    adapter,
+)
+from .reports import Reports
 
-CallTool = Callable[[str, Json], Awaitable[object]]
+ToolCaller = Callable[[CallTool], Awaitable[ToolReply]]
 # Counted in beats of our own, so that a daemon that was itself held up blames nobody.
 BEAT_SECONDS = 1.0
 MOST_SILENT_BEATS = 6
@@ -24,23 +37,22 @@ MOST_SILENT_BEATS = 6
 
 class Tabs:
     def __init__(
-        self, context: Context, address: Address, notices: Notices, call_tool: CallTool, build: str
+        self, context: Context, address: Address, reports: Reports, call_tool: ToolCaller, build: str
     ) -> None:
         self._context = context
         self._address = address
-        self._notices = notices
+        self._reports = reports
         self._call_tool = call_tool
         self._build = build
         self.links: list[Link] = []
         self.active: Link | None = None
         self.last_lost: Link | None = None
         self.lost_at = -float("inf")
-        self._joined = trio.Event()
+        self._joined = Signal()
 
     async def wait_for_page(self, seconds: float) -> Link | None:
         with trio.move_on_after(max(seconds, 0)):
-            while not self.active:
-                await self._joined.wait()
+            await self._joined.until(lambda: self.active)
         return self.active
 
     async def serve(self, request: WebSocketRequest) -> None:
@@ -66,62 +78,62 @@ class Tabs:
     async def _watch(self, link: Link) -> None:
         while link.silent_beats < MOST_SILENT_BEATS:
             link.silent_beats += 1
-            link.send(id=0, method="ping", params={})
+            link.send(id=0, method=Ping.method, params={})
             await trio.sleep(BEAT_SECONDS)
         self._context.log.warning("page dropped", reason="it has stopped answering")
         link.scope.cancel()
 
     def _hear(self, link: Link, packet: Packet) -> None:
+        # A page from before an upgrade speaks another protocol. What it played resumes in the new one.
+        if packet.method == Hello.method and packet.params.get("build") != self._build:
+            link.tell(Reload())
+            self.lost_at = trio.current_time()
+            return
         try:
-            match packet.method:
-                case "time":
-                    link.send(id=packet.id, result={"time": time.monotonic()})
-                case "call":
-                    self._context.spawn(self._call, link, packet.id, Call.model_validate(packet.params))
-                case "hello":
-                    self._greet(link, Hello.model_validate(packet.params))
-                case "bye":
-                    link.said_bye = True
-                case str(method) if link is self.active:
-                    self._notices.hear(method, packet.params)
-        except ValidationError as error:
-            self._context.log.warning(
-                "bad notice from the page", method=packet.method, errors=error.error_count()
-            )
+            said = adapter(TO_DAEMON[packet.method or ""]).validate_python(packet.params)
+        except (KeyError, ValidationError):
+            self._context.log.warning("bad notice from the page", method=packet.method)
+            return
+        match said:
+            case GetTime():
+                link.send(id=packet.id, result=Time(time.monotonic()))
+            case CallTool():
+                self._context.spawn(self._call, link, packet.id, said)
+            case Hello():
+                self._greet(link, said)
+            case Bye():
+                link.said_bye = True
+            case _ if link is self.active:
+                self._reports.hear(said)
 
-    async def _call(self, link: Link, request_id: int | None, call: Call) -> None:
-        link.send(id=request_id, result=await self._call_tool(call.tool, call.arguments))
+    async def _call(self, link: Link, request_id: int | None, call: CallTool) -> None:
+        link.send(id=request_id, result=await self._call_tool(call))
 
     def _greet(self, link: Link, hello: Hello) -> None:
-        playback = hello.playback
-        if hello.build != self._build and not playback.has_music:
-            link.notify("reload")  # it is from before an upgrade; one that plays is left alone
-            return
+        if hello.stopped:  # the person meant the whole rig, which may have resumed meanwhile
+            self._context.supervisor.begin_stop(by_person=True)
+        link.is_in_own_browser = hello.own_browser
         if link not in self.links:
             self.links.append(link)
             for shown in self._context.supervisor.events.displayed.values():
-                link.notify("display", topic=shown.topic, data=shown.data)
-        if playback.has_music and playback.epoch < self._notices.stopped_epoch:
-            link.notify("stop", epoch=self._notices.stopped_epoch)
-            playback = Playback(playback.audio, None, None, self._notices.stopped_epoch)
-        rival = self._notices.playback
-        wins = hello.claim or (not (rival and rival.has_music) and (playback.has_music or not hello.standby))
+                link.tell(ShowTopic(shown.topic, shown.data))
+        has_music, rival = self._reports.since_last_stop(hello.playback).has_music, self._reports.playback
+        wins = hello.claim or (not (rival and rival.has_music) and (has_music or not hello.standby))
         if self.active in (None, link) or wins:
-            self._activate(link, PageJoined(playback, hello.edits, hello.stopped))
+            self._activate(link, hello)
         else:
-            link.notify("role", active=False)
+            link.tell(Role(False, self._context.stops.epoch))
 
-    def _activate(self, link: Link, joined: PageJoined) -> None:
+    def _activate(self, link: Link, hello: Hello) -> None:
+        epoch = self._context.stops.epoch
         if self.active not in (None, link):
-            self.active.notify("role", active=False)
-            self._notices.page_away("reloading")
+            self.active.tell(Role(False, epoch))
+            self._reports.page_away("reloading")
         self.active = link
-        link.notify("role", active=True)
-        self._notices.set_playback(joined.playback)
+        link.tell(Role(True, epoch))
         self._context.set_running()
-        self._context.publish(joined)
-        self._joined.set()
-        self._joined = trio.Event()
+        self._reports.page_joined(hello)
+        self._joined.fire()
 
     def _leave(self, link: Link) -> None:
         if link in self.links:
@@ -129,4 +141,4 @@ class Tabs:
         if link is self.active:
             self.active, self.last_lost, self.lost_at = None, link, trio.current_time()
             self._context.set_waiting("No page is open.")
-            self._notices.page_away("gone")
+            self._reports.page_away("gone")

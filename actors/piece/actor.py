@@ -1,25 +1,25 @@
 """The piece actor. It puts every change in order, whoever makes it: check, store, play, reply."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict
+import time
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import trio
-from pydantic import BaseModel
 
 from backline.actors.outputs.registry import Outputs
-from backline.actors.page.messages import AskPage, PageJoined, Playback, Reintroduce
-from backline.actors.runtime.actor import Actor, Context, handles_aside
-from backline.actors.runtime.messages import Display, Hush, Json, News, Refusal
+from backline.actors.page.messages import AwaitReturn, CallPage, PageJoined, Reintroduce
+from backline.actors.page.protocol import HEAD, Activate, Activated, Beat, EditsStored, Head
+from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
+from backline.actors.runtime.messages import Hush, Json, News, Refusal, StoppedFirst
 from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
-from backline.actors.transport.messages import GetClock
+from backline.actors.transport.messages import GetClock, Leader
 
+from . import memory
 from .check import Checker
 from .edits import apply_edits, cleaned
 from .history import History
-from .keeper import Keeper
 from .messages import (
     Accepted,
     Change,
@@ -38,20 +38,17 @@ from .messages import (
     Timing,
     Version,
 )
-from .standing import Standing
+from .playback import PlaybackState
+from .recovery import Recovery
 from .tempo_text import beats_per_bar, with_tempo
+from .tracker import PlaybackTracker
 
-COUNT_PLAYED_SECONDS = 30
-
-
-class Taken(BaseModel):
-    bar: float
-    seconds: float
-    playback: Playback
+# The longest that a question waits for a page that plays on without its link.
+RETURN_SECONDS = 5.0
 
 
 class Piece(Actor):
-    """Every handler stands aside, so that a slow check delays no question; `_in_order` queues the changes."""
+    """A change stands aside, so that a slow check delays no question. A lock keeps changes in order."""
 
     def __init__(
         self,
@@ -68,34 +65,35 @@ class Piece(Actor):
         self._transport = transport
         self._history = History(store)
         self._checker = Checker(page, outputs)
-        self._standing = Standing(context, self._history, store.recall("piece.head"))
-        self._keeper = Keeper(context, self._standing, page, transport, wanted_file, self.resuming)
-        self._arrival: PageJoined | None = None
+        self._state = PlaybackState(
+            store.get(memory.HEAD), self.resuming and wanted_file.exists(), self.stops.came_since
+        )
+        self._tracker = PlaybackTracker(context, self._state, self._history, transport, wanted_file)
+        self._unstored_edits: tuple[str, ...] = ()
         self._one_change = trio.Lock()
-        self._changing = trio.CancelScope()
+        context.listen(PageJoined, self._page_joined)
 
     async def start(self) -> None:
-        self.context.listen(Playback, lambda _: self.context.spawn(self._save))
-        self.context.listen(PageJoined, self._page_joined)
         await self._history.open()
-        await self._save()
+        await self._show_head()
         self._page.tell(Reintroduce())
-        self.context.spawn(self._keeper.revive)
-        self.context.spawn(self._count_played)
+        self.context.spawn(Recovery(self._tracker, self._page, self._resume).run)
+        self.context.spawn(self._tracker.keep_counting)
+        self.context.spawn(self._keep_up_with_page)
 
     async def close(self) -> None:
-        await self._standing.count_played()
+        await self._tracker.count_played()
 
     @handles_aside
     async def change(self, message: Change) -> Changed:
         try:
-            async with self._in_order(message.epoch):
-                changed = await self._change(message)
+            with self.stops.unless_stopped(message.epoch):
+                async with self._one_change:
+                    changed = await self._change(message)
         except Refusal as refusal:
-            state = self._standing.state()
-            raise Refusal(
-                str(refusal), **refusal.details, still_playing=state.version if state.playing else None
-            ) from None
+            if self.stops.came_since(message.epoch):
+                raise StoppedFirst from None
+            raise Refusal(str(refusal), **refusal.details, still_playing=self._state.heard) from None
         self.context.publish(Accepted(message, changed))
         kind, who = ("hand_edit", "The person") if message.origin == "hand" else ("change", "Another client")
         if message.origin != "show":
@@ -107,40 +105,40 @@ class Piece(Actor):
     async def check_code(self, message: CheckCode) -> Checked:
         return await self._checker.check(cleaned(message.code), stage=False, grid_bars=message.grid_bars)
 
-    @handles_aside
+    @handles
     async def hush(self, message: Hush) -> None:
-        self._changing.cancel()
-        self._keeper.stopped(message.by_person)
+        """The tracker has acted on `Stopped` already, and a run that missed that does not resume."""
 
     @handles_aside
     async def get_state(self, message: GetState) -> PieceState:
-        return self._standing.state()
+        await self._await_page()
+        return self._tracker.summary()
 
     @handles_aside
     async def get_version(self, message: GetVersion) -> Version | None:
-        wanted = self._standing.version if message.id is None else message.id
-        return None if wanted is None else await self._history.get(wanted)
+        if message.id is not None:
+            return await self._history.get(message.id)
+        await self._await_page()
+        return await self._head()
 
-    @handles_aside
+    @handles
     async def list_history(self, message: ListHistory) -> Json:
-        await self._standing.count_played()
+        await self._tracker.count_played()
         return await self._history.search(message)
 
-    @handles_aside
+    @handles
     async def favorite(self, message: Favorite) -> None:
         await self._history.set_favorite(message.id, message.name.strip())
 
-    @asynccontextmanager
-    async def _in_order(self, epoch: int) -> AsyncIterator[None]:
-        async with self._one_change:
-            with trio.CancelScope() as self._changing:
-                if epoch >= self.context.stops.epoch:
-                    yield
-                    return
-        raise Refusal("A stop came first, so the change was dropped.")
+    async def _await_page(self) -> None:
+        """A page plays on while the daemon restarts, so it may be too soon to say what plays."""
+        if not self._state.has_page and (self._page.status.state != "idle" or self._page.wanted.is_set()):
+            with suppress(Refusal):
+                await self._page.ask(AwaitReturn(), RETURN_SECONDS)
 
     async def _change(self, change: Change) -> Changed:
-        await self._take_in_page()
+        await self._await_page()
+        await self._store_edits()
         head = await self._head()
         if change.base is not None and change.base != (head and head.id):
             raise Refusal(
@@ -149,10 +147,10 @@ class Piece(Actor):
                 version=head and head.id,
             )
         code, parent = await self._code_after(change, head)
-        if isinstance(change.what, NewTempo) and not self._keeper.wanted:
+        if isinstance(change.what, NewTempo) and self._state.phase == "stopped":
             return await self._store_unplayed(change, code, parent)
         checked = await self._checker.check(code, stage=True)
-        await self._take_in_page()  # the check may have opened it
+        await self._store_edits()  # the check may have opened a page that has some
         if head and change.origin == "hand" and isinstance(change.what, NewCode) and code == head.code:
             version = head  # Play, with nothing typed
         else:
@@ -160,9 +158,9 @@ class Piece(Actor):
                 parent.label if parent and not isinstance(change.what, NewCode) else None
             )
             version = await self._history.add(code, parent.id if parent else None, change.origin, label)
-        taken = await self._play(version, change.timing, change.epoch)
-        self._standing.error = None
-        return self._verdict(version, checked, taken)
+        activated = await self._play(version, change.timing, change.epoch)
+        self._state.error = None
+        return self._with_true_tempo(verdict(version, checked, activated))
 
     async def _code_after(self, change: Change, head: Version | None) -> tuple[str, Version | None]:
         """The new code, and the version that it comes from."""
@@ -189,96 +187,113 @@ class Piece(Actor):
         version = await self._history.add(
             code, parent.id if parent else None, change.origin, parent.label if parent else None
         )
-        self._standing.version = version.id
-        await self._save()
-        return Changed("stopped", version.id, checked.bpm, checked.cps, checked.problems)
+        self._state.version = version.id
+        await self._show_head()
+        return self._with_true_tempo(
+            Changed("stopped", version.id, checked.bpm, checked.cps, checked.problems)
+        )
 
-    async def _play(self, version: Version, timing: Timing, epoch: int) -> Taken:
+    async def _play(self, version: Version, timing: Timing, epoch: int) -> Activated:
         """Lets the staged code take over. A page with no music joins the beat that the transport has kept."""
-        order = {
-            "version": version.id,
-            "epoch": epoch,
-            "beats_per_bar": beats_per_bar(version.code),
-            **asdict(timing),
-        }
-        if not self._standing.has_music and (clock := await self._transport.ask(GetClock())).tempo:
-            order["join"] = {"segments": clock.tempo.segments, "take": clock.generation}
-        taken = Taken.model_validate(await self._page.ask(AskPage("take", order)))
-        self._keeper.want(self._standing.has_music)
-        await self._save()
-        return taken
+        beat = None
+        if self._state.phase != "playing" and (clock := await self._transport.ask(GetClock())).tempo:
+            beat = Beat(clock.tempo.segments, clock.generation)
+        order = Activate(version.id, **asdict(timing), beats_per_bar=beats_per_bar(version.code), join=beat)
+        activated = await self._page.ask(CallPage(order, epoch=epoch))
+        self.stops.check(epoch)
+        await self._show_head()
+        await self._store.settled()
+        return activated
 
-    @staticmethod
-    def _verdict(version: Version, checked: Checked, taken: Taken) -> Changed:
-        facts = (version.id, checked.bpm, checked.cps, checked.problems)
-        if taken.playback.audio == "locked":
-            note = "The browser holds sound back. It plays once the person clicks in the page."
-            return Changed("needs_click", *facts, stand_ins=checked.stand_ins, note=note)
-        when = (round(taken.bar, 3), round(taken.seconds, 3), checked.stand_ins)
-        if taken.playback.waiting:
-            return Changed("scheduled", *facts, *when)
-        if taken.playback.version != version.id:
-            raise Refusal(
-                f"Version {version.id} passed its check, but failed as it began to play. See the news."
-            )
-        return Changed("playing_with_problems" if checked.problems else "playing", *facts, *when)
+    def _with_true_tempo(self, changed: Changed) -> Changed:
+        leader = self.context.supervisor.events.latest(Leader)
+        if not (leader and leader.tempo):
+            return changed
+        now = time.monotonic()
+        note = (
+            f"The tempo follows {leader.source}. The code's {changed.bpm:g} BPM holds when that clock stops."
+        )
+        return replace(
+            changed,
+            bpm=round(leader.tempo.bpm_at(now), 3),
+            cps=round(leader.tempo.cps_at(now), 4),
+            following=leader.source,
+            note=f"{changed.note} {note}" if changed.note else note,
+        )
+
+    async def _resume(self) -> None:
+        epoch = self.stops.epoch
+        with self.stops.unless_stopped(epoch):
+            async with self._one_change:
+                await self._store_edits()
+                if self._state.phase != "needs_music":
+                    return
+                if not (head := await self._head()):
+                    raise Refusal("There is no version to play.")
+                await self._checker.check(head.code, stage=True)
+                await self._play(head, Timing(), epoch)
+        self.context.publish(News("resumed", f"Version {head.id} is back, in a new page."))
 
     async def _head(self) -> Version | None:
-        return await self._history.get(self._standing.head) if self._standing.head else None
+        return await self._history.get(self._state.head) if self._state.head else None
 
-    async def _save(self) -> None:
-        """Shows the head version in the page, and notes for the next daemon where things stand."""
-        head = await self._head()
-        if (head and head.id) != self._standing.head:
-            return await self._save()  # it moved on meanwhile
-        if head:
-            shown = {"version": head.id, "code": head.code, "label": head.label, "origin": head.origin}
-            display = Display("piece", shown | {"beats_per_bar": beats_per_bar(head.code)})
-            if display != self.context.supervisor.events.displayed.get("piece"):
-                self.context.publish(display)
-        with suppress(Refusal):  # with a full disk the music matters more than its resuming
-            await self._store.remember("piece.head", self._standing.head)
-        return None
+    async def _show_head(self) -> None:
+        """Shows the head version in the page, and notes it for the next daemon."""
+        events = self.context.supervisor.events
+        while (shown := HEAD.latest(events)) is None or shown["version"] != self._state.head:
+            self._store.set_soon(memory.HEAD, self._state.head)
+            if not (head := await self._head()):
+                return
+            if head.id == self._state.head:  # or it has moved on meanwhile
+                beats = beats_per_bar(head.code)
+                events.publish(
+                    HEAD.show(
+                        Head(
+                            version=head.id,
+                            code=head.code,
+                            label=head.label,
+                            origin=head.origin,
+                            beats_per_bar=beats,
+                        )
+                    )
+                )
 
     def _page_joined(self, joined: PageJoined) -> None:
-        self._arrival = joined
-        self.context.spawn(self._resume, self.context.stops.epoch)
+        self._unstored_edits = joined.edits
 
-    async def _take_in_page(self) -> None:
-        """Stores what the person played while the daemon was away."""
-        arrival, self._arrival = self._arrival, None
-        if arrival and (arrival.edits or arrival.stopped):
-            with trio.CancelScope(shield=True):
-                for code in arrival.edits:
-                    self._standing.version = (
-                        await self._history.add(code, self._standing.head, "hand", None)
-                    ).id
-                    text = f"The person made version {self._standing.version} while the daemon was away."
-                    self.context.publish(News("hand_edit", text, {"version": self._standing.version}))
-                stored = {
-                    "edits": len(arrival.edits),
-                    "version": (arrival.edits and self._standing.version) or None,
-                }
-                await self._page.ask(AskPage("stored", stored))
-        if arrival:
-            await self._save()
-
-    async def _resume(self, epoch: int) -> None:
-        try:
-            async with self._one_change:
-                await self._take_in_page()
-            async with self._in_order(epoch):
-                if self._keeper.page_should_resume:
-                    head = await self._head()
-                    assert head
-                    await self._checker.check(head.code, stage=True)
-                    await self._play(head, Timing(), epoch)
-                    self.context.publish(News("resumed", f"Version {head.id} is back, in a new page."))
-        except Refusal as refusal:
-            if self._keeper.page_should_resume:
-                self._keeper.lose_music(f"The music could not resume: {refusal}")
-
-    async def _count_played(self) -> None:
+    async def _keep_up_with_page(self) -> None:
         while True:
-            await trio.sleep(COUNT_PLAYED_SECONDS)
-            await self._standing.count_played()
+            change = self._tracker.changed.next
+            with suppress(Refusal):  # with a full disk the page keeps its edits, and offers them again
+                if self._unstored_edits:
+                    async with self._one_change:
+                        await self._store_edits()
+                await self._show_head()
+            await change.wait()
+
+    async def _store_edits(self) -> None:
+        """Stores what the person played while the daemon was away."""
+        edits, self._unstored_edits = self._unstored_edits, ()
+        if not edits:
+            return
+        with trio.CancelScope(shield=True):
+            for code in edits:
+                version = await self._history.add(code, self._state.head, "hand", None)
+                self._state.version = version.id
+                text = f"The person made version {version.id} while the daemon was away."
+                self.context.publish(News("hand_edit", text, {"version": version.id}))
+            await self._page.ask(CallPage(EditsStored(len(edits), version.id)))
+        await self._show_head()
+
+
+def verdict(version: Version, checked: Checked, activated: Activated) -> Changed:
+    facts = (version.id, checked.bpm, checked.cps, checked.problems)
+    if activated.playback.audio == "locked":
+        note = "The browser holds sound back. It plays once the person clicks in the page."
+        return Changed("needs_click", *facts, stand_ins=checked.stand_ins, note=note)
+    when = (round(activated.bar, 3), round(activated.seconds, 3), checked.stand_ins)
+    if activated.playback.waiting:
+        return Changed("scheduled", *facts, *when)
+    if activated.playback.version != version.id:
+        raise Refusal(f"Version {version.id} passed its check, but failed as it began to play. See the news.")
+    return Changed("playing_with_problems" if checked.problems else "playing", *facts, *when)

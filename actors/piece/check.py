@@ -1,10 +1,11 @@
 """The verdict on a piece: the page's check, and then that of each output that the piece plays."""
 
-from pydantic import BaseModel
+from collections.abc import Sequence
 
-from backline.actors.outputs.messages import Cue, Objection, VetCues
+from backline.actors.outputs.messages import Objection, VetCues
 from backline.actors.outputs.registry import Outputs
-from backline.actors.page.messages import AskPage, Problem
+from backline.actors.page.messages import CallPage
+from backline.actors.page.protocol import Check, CheckedTrack, Problem, RoutedCue
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 
@@ -16,30 +17,7 @@ CHECK_SECONDS = 45.0
 SETUP_SECONDS = 45.0
 
 
-class Track(BaseModel):
-    name: str
-    line: int
-    muted: bool
-    events: int
-
-
-class Routed(BaseModel):
-    output: str
-    cue: Cue
-
-
-class Findings(BaseModel):
-    failure: Problem | None = None
-    problems: list[Problem] = []
-    stand_ins: list[str] = []
-    cps: float = 0.5
-    bars: int = 1
-    tracks: list[Track] = []
-    cues: list[Routed] = []
-    grid: str | None = None
-
-
-def failed(failure: Problem, others: list[Problem]) -> Refusal:
+def failed(failure: Problem, others: Sequence[Problem]) -> Refusal:
     details = failure.as_json()
     message = details.pop("message")
     if others:
@@ -47,7 +25,7 @@ def failed(failure: Problem, others: list[Problem]) -> Refusal:
     return Refusal(f"Line {failure.line}: {message}" if failure.line else message, **details)
 
 
-def described(track: Track, bars: int) -> Json:
+def described(track: CheckedTrack, bars: int) -> Json:
     state: Json = {"muted": True} if track.muted else {"events_per_bar": round(track.events / bars, 2)}
     return {"name": track.name, "line": track.line} | state
 
@@ -59,10 +37,8 @@ class Checker:
 
     async def check(self, code: str, *, stage: bool, grid_bars: int = 0) -> Checked:
         """Refuses code that must not take over. With `stage`, the page holds the rest ready to play."""
-        order = AskPage(
-            "check", {"code": code, "stage": stage, "grid_bars": grid_bars}, CHECK_SECONDS, opening=True
-        )
-        findings = Findings.model_validate(await self._page.ask(order, CHECK_SECONDS + SETUP_SECONDS))
+        call = CallPage(Check(code, stage, grid_bars), CHECK_SECONDS, opening=True)
+        findings = await self._page.ask(call, CHECK_SECONDS + SETUP_SECONDS)
         if findings.failure:
             raise failed(findings.failure, findings.problems)
         lines = {track.name: track.line for track in findings.tracks}
@@ -73,16 +49,17 @@ class Checker:
         return Checked(
             bpm=round(findings.cps * 60 * beats_per_bar(code), 3),
             cps=round(findings.cps, 4),
-            problems=[problem.as_json() for problem in findings.problems + raised[:20]],
+            problems=[problem.as_json() for problem in (*findings.problems, *raised[:20])],
             tracks=[described(track, findings.bars) for track in findings.tracks],
-            stand_ins=findings.stand_ins,
+            stand_ins=list(findings.stand_ins),
             grid=findings.grid,
         )
 
-    async def _objections(self, routed: list[Routed], prepare: bool) -> list[Objection]:
+    async def _objections(self, routed: Sequence[RoutedCue], prepare: bool) -> list[Objection]:
         objections: list[Objection] = []
-        for name in dict.fromkeys(each.output for each in routed):
-            cues = tuple(each.cue for each in routed if each.output == name)
+        for name in (output.method for output in self._outputs):
+            if not (cues := tuple(each.cue for each in routed if each.output == name)):
+                continue
             try:
                 objections += await self._outputs.actor(name).ask(VetCues(cues, prepare), SETUP_SECONDS)
             except Refusal as refusal:  # a missing device costs only its own tracks

@@ -5,6 +5,7 @@ import time
 from datetime import datetime
 
 from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.paging import page_of
 from backline.actors.runtime.store import Store
 
 from .messages import ListHistory, Origin, Version
@@ -31,7 +32,6 @@ MIGRATIONS = [
 # With fewer candidates than this the index is quicker; with more, a scan soon finds its page.
 MOST_CANDIDATES = 1500
 MOST_TRIGRAMS = 12
-LONGEST_REPLY = 19_000
 
 
 def any_case(text: str) -> str:
@@ -140,11 +140,5 @@ class History:
 
     async def search(self, query: ListHistory) -> Json:
         found = await self._store.transact(lambda db: search(db, query))
-        page, size = [], 0
-        for entry in found[: query.limit]:
-            if (size := size + len(str(entry))) > LONGEST_REPLY:
-                break
-            page.append(entry)
-        return {"versions": page} | (
-            {"next_offset": query.offset + len(page)} if len(found) > len(page) else {}
-        )
+        page = page_of(found, query.offset, query.limit)
+        return {"versions": page.content} | page.more

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, with_config
 
-from backline.actors.runtime.messages import Event, Json, Message
+from backline.actors.runtime.messages import Event, Json, Message, Stoppable
 
 # Who made a version: an MCP client, the person in the page, the command line, or a show's queue.
 Origin = Literal["client", "hand", "command", "show"]
@@ -62,6 +62,7 @@ class Changed:
     in_seconds: float | None = None
     stand_ins: list[str] = field(default_factory=list)
     note: str | None = None
+    following: str | None = None  # the outside clock that sets the tempo, whatever the code says
 
     def as_json(self) -> Json:
         return {
@@ -70,13 +71,12 @@ class Changed:
 
 
 @dataclass(frozen=True)
-class Change(Message[Changed]):
-    """Checks, stores and plays. `epoch` is the supervisor's when it was asked for: a stop since drops it."""
+class Change(Stoppable[Changed]):
+    """Checks, stores and plays."""
 
     what: NewCode | Edits | Restore | NewTempo
     origin: Origin
     client: str
-    epoch: int
     timing: Timing = Timing()
     label: str | None = None
     base: int | None = None
@@ -112,7 +112,7 @@ class Version:
 
 @dataclass(frozen=True)
 class GetVersion(Message[Version | None]):
-    """Without an id, the one that plays or played last, if there is one."""
+    """Without an id, the one that edits start from: the waiting one, or the one that plays or played last."""
 
     id: int | None = None
 
@@ -127,6 +127,7 @@ class PieceState:
     error: Json | None
     peak_db: float | None
     late_events: int
+    dropouts: Json | None  # since the music began
 
 
 @dataclass(frozen=True)

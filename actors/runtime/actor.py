@@ -56,7 +56,8 @@ class Actor:
         for name, method in vars(cls).items():
             if hasattr(method, "holds_queue"):
                 argument = list(inspect.signature(method).parameters)[1]
-                cls.handlers[typing.get_type_hints(method)[argument]] = Handler(name, method.holds_queue)
+                kind = typing.get_type_hints(method)[argument]
+                cls.handlers[typing.get_origin(kind) or kind] = Handler(name, method.holds_queue)
 
     def __init__(self, context: Context) -> None:
         self.context = context

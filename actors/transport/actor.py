@@ -1,12 +1,14 @@
 """Keeps the beat for the whole rig: the page's while there is one, and its own while there is not."""
 
+import time
 from dataclasses import replace
 
 import trio
 
 from backline.actors.runtime.actor import Actor, Context, handles
 from backline.actors.runtime.awake import stay_awake
-from backline.actors.runtime.messages import Hush
+from backline.actors.runtime.messages import Hush, News
+from backline.actors.runtime.signal import Signal
 
 from .messages import Anchor, Clock, Follow, GetClock, Leader, PageLost
 
@@ -14,9 +16,13 @@ from .messages import Anchor, Clock, Follow, GetClock, Leader, PageLost
 class Transport(Actor):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._clock = Clock()
-        self._followed: str | None = None
-        self._awake = trio.CancelScope()
+        self._events = context.supervisor.events
+        # The beat goes on through a restart of this actor.
+        self._clock = (self.resuming and self._events.latest(Clock)) or Clock(epoch=self.stops.epoch)
+        self._changed = Signal()
+
+    async def start(self) -> None:
+        self.context.spawn(self._stay_awake_while_playing)
 
     @handles
     async def get_clock(self, message: GetClock) -> Clock:
@@ -24,8 +30,9 @@ class Transport(Actor):
 
     @handles
     async def anchor(self, message: Anchor) -> None:
-        if message.epoch >= self._clock.epoch:
-            self._set(Clock(message.tempo, self._followed or "page", message.epoch, message.generation))
+        leader = self._events.latest(Leader)
+        source = leader.source if leader and leader.tempo else "page"
+        self._set(Clock(message.tempo, source, message.epoch, message.generation))
 
     @handles
     async def page_lost(self, message: PageLost) -> None:
@@ -33,22 +40,28 @@ class Transport(Actor):
 
     @handles
     async def follow(self, message: Follow) -> None:
-        self._followed = message.source if message.tempo else None
-        self.context.publish(Leader(message.tempo))
+        before = self._events.latest(Leader)
+        self.context.publish(Leader(message.source, message.tempo))
+        if message.tempo and not (before and before.tempo):
+            bpm = message.tempo.bpm_at(time.monotonic())
+            text = (
+                f"The tempo now follows the clock from {message.source}, at {bpm:.0f} BPM, and not the code."
+            )
+            self.context.publish(News("following", text, {"source": message.source}))
 
     @handles
     async def hush(self, message: Hush) -> None:
-        self._set(replace(self._clock, tempo=None, epoch=max(message.epoch, self._clock.epoch)))
+        self._set(replace(self._clock, tempo=None, epoch=message.epoch))
 
     def _set(self, clock: Clock) -> None:
-        if clock.tempo and not self._clock.tempo:
-            self._awake = trio.CancelScope()
-            self.context.spawn(self._stay_awake, self._awake)
-        elif not clock.tempo:
-            self._awake.cancel()
         self._clock = clock
+        self._changed.fire()
         self.context.publish(clock)
 
-    async def _stay_awake(self, scope: trio.CancelScope) -> None:
-        with scope:
-            await stay_awake(self.context)
+    async def _stay_awake_while_playing(self) -> None:
+        while True:
+            await self._changed.until(lambda: self._clock.tempo)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(stay_awake, self.context)
+                await self._changed.until(lambda: not self._clock.tempo)
+                nursery.cancel_scope.cancel()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from backline.actors.formats.tempo_map import TempoMap
-from backline.actors.runtime.messages import Event, Message
+from backline.actors.runtime.messages import Event, Message, Stoppable
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,11 @@ class GetClock(Message[Clock]):
 
 
 @dataclass(frozen=True)
-class Anchor(Message[None]):
-    """The page's account of its own clock; None says that it has stopped."""
+class Anchor(Stoppable[None]):
+    """The page's account of its own clock; None says that the music has ended."""
 
     tempo: TempoMap | None
-    epoch: int
-    generation: int
+    generation: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,4 +53,6 @@ class Follow(Message[None]):
 class Leader(Event):
     """Passes the latest `Follow` on."""
 
+    retained = True
+    source: str
     tempo: TempoMap | None

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from backline.actors.page.messages import Open, PageInfo, SetVolume, Volume
+from backline.actors.page.messages import Open, PageInfo, SetVolume
+from backline.actors.page.protocol import Volume
 from backline.actors.piece.messages import GetState, GetVersion
 from backline.actors.runtime.messages import Json
-from backline.actors.transport.messages import GetClock
+from backline.actors.transport.messages import GetClock, Leader
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
 
 toolset = Toolset("core")
@@ -32,10 +33,12 @@ async def start_headless(call: Call) -> PageInfo:
 @toolset.tool("reads")
 async def get_session_state(call: Call) -> Reply:
     """What is true now: whether the page is open and playing, tempo, bar (from 0), version, a waiting
-    change, the last error, the output's peak level, and each actor's state. The active code follows."""
+    change, the last error, any `dropouts`, the output's peak level, and each actor's state.
+    The active code follows."""
     state = await call.ask("piece", GetState())
     version = await call.ask("piece", GetVersion(state.version)) if state.version else None
     tempo, now = (await call.ask("transport", GetClock())).tempo, time.monotonic()
+    leader = call.rig.supervisor.events.latest(Leader)
     clock = {
         "bpm": tempo and round(tempo.bpm_at(now), 3),
         "cps": tempo and round(tempo.cps_at(now), 4),
@@ -44,7 +47,9 @@ async def get_session_state(call: Call) -> Reply:
     actors = [
         {key: value for key, value in vars(each).items() if value} for each in call.rig.supervisor.statuses()
     ]
-    data = vars(state) | clock | {"actors": actors}
+    rare = {"dropouts": state.dropouts, "following": leader and leader.tempo and leader.source}
+    data = {key: value for key, value in (vars(state) | clock | rare).items() if value or key not in rare}
+    data["actors"] = actors
     if version and len(version.code) > LONGEST_STATE_CODE:
         return Reply(data | {"note": "The code is long: get_code gives it page by page."})
     return Reply(data, version.code if version else None)

@@ -21,10 +21,11 @@ from backline.actors.piece.messages import (
     Timing,
 )
 from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of_text
 from backline.daemon.mcp.clients import Kind
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
 
-from .arguments import ANYONE, Id, Name
+from .arguments import ANYONE, Id, Name, Offset
 
 toolset = Toolset(
     "strudel",
@@ -34,7 +35,6 @@ toolset = Toolset(
 )
 
 ORIGINS: dict[Kind, Origin] = {"model": "client", "cli": "command", "page": "hand"}
-CODE_PAGE_CHARACTERS = 19_000
 
 At = Literal["now", "bar", "phrase"]
 Bars = Annotated[float, Field(ge=0, le=256)]
@@ -46,7 +46,7 @@ def timing(at: At, phrase_bars: int = 4, glide_bars: float = 0, fade_bars: float
 
 
 async def change(call: Call, what: NewCode | Edits | Restore | NewTempo, when: Timing, **more: Any) -> Json:
-    message = Change(what, ORIGINS[call.client.kind], call.client.id, call.epoch, when, **more)
+    message = Change(what, ORIGINS[call.client.kind], call.client.id, when, **more, epoch=call.epoch)
     return (await call.ask("piece", message)).as_json()
 
 
@@ -130,9 +130,9 @@ async def stop_music(call: Call) -> Json:
 
 
 @toolset.tool("reads", callers=ANYONE)
-async def get_code(call: Call, version: Id | None = None, offset: Annotated[int, Field(ge=0)] = 0) -> Reply:
-    """The code that plays now, or played last, with the person's evaluated edits; or that of a past
-    `version`. Long code comes in pages: pass `next_offset` as `offset`."""
+async def get_code(call: Call, version: Id | None = None, offset: Offset = 0) -> Reply:
+    """The code that edits start from, with the person's evaluated edits: the waiting change, or else what
+    plays or played last; or that of a past `version`. Long code is paged: pass `next_offset` as `offset`."""
     found, state = await call.ask("piece", GetVersion(version)), await call.ask("piece", GetState())
     if not found:
         return Reply({"version": None, "playing": False})
@@ -141,13 +141,11 @@ async def get_code(call: Call, version: Id | None = None, offset: Annotated[int,
         "playing": state.playing and state.version == found.id,
         "origin": found.origin,
     }
-    end = len(found.code) if call.client.kind == "page" else offset + CODE_PAGE_CHARACTERS
-    more = {
-        "label": found.label,
-        "waiting": state.waiting,
-        "next_offset": end if end < len(found.code) else None,
-    }
-    return Reply(data | {key: value for key, value in more.items() if value}, found.code[offset:end])
+    page = page_of_text(
+        found.code, offset, room=len(found.code) if call.client.kind == "page" else REPLY_CHARACTERS
+    )
+    more = {"label": found.label, "waiting": state.waiting}
+    return Reply(data | {key: value for key, value in more.items() if value} | page.more, page.content)
 
 
 @toolset.tool("reads")

@@ -1,8 +1,8 @@
 """The page, and the tools that the person calls from it."""
 
 from backline.actors.page.memory import must_wake
+from backline.actors.page.protocol import ACTORS, CallTool, ToolReply
 from backline.actors.runtime.actor import Actor, Context
-from backline.actors.runtime.messages import Display, Json
 from backline.actors.runtime.ref import Status
 from backline.daemon.mcp.clients import Client
 from backline.daemon.rig import Rig
@@ -11,9 +11,9 @@ from backline.daemon.rig import Rig
 def wire(rig: Rig) -> None:
     person = Client("page", "page")
 
-    async def call_tool(name: str, arguments: Json) -> Json:
-        outcome = await rig.tools.call(person, name, arguments)
-        return {"data": outcome.data, "text": outcome.text, "failed": outcome.failed}
+    async def call_tool(call: CallTool) -> ToolReply:
+        outcome = await rig.tools.call(person, call.tool, call.arguments)
+        return ToolReply(outcome.data, outcome.text, outcome.failed)
 
     def make(context: Context) -> Actor:
         from backline.actors.page.actor import Page
@@ -31,4 +31,4 @@ def wire(rig: Rig) -> None:
         )
 
     rig.add_actor("page", make, sections=["page"], must_wake=must_wake)
-    rig.listen(Status, lambda _: rig.supervisor.events.publish(Display("actors", rig.supervisor.statuses())))
+    rig.listen(Status, lambda _: rig.supervisor.events.publish(ACTORS.show(rig.supervisor.statuses())))

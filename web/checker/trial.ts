@@ -6,6 +6,7 @@ import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { cuesOf } from "../strudel/outputs";
 import { active, DEFAULT_CPS, Piece } from "../strudel/piece";
 import { keyOf, soundName, soundUses } from "../strudel/sounds";
+import { Ducking } from "./ducking";
 import { type Flaw, flawInLog, flawOf, SIGNAL_ALONE } from "./events";
 import { grid, listing } from "./grid";
 import { asksForSilence, lint } from "./lint";
@@ -30,6 +31,7 @@ class Findings {
   sounds = new Map<string, SoundUse>();
   cues = new Map<string, Cue>();
   events = 0;
+  ducking = new Ducking<Track>();
 
   constructor(private piece: Piece) {
     this.tracks = piece.tracks.map(({ pattern: _, ...track }) => ({
@@ -91,6 +93,7 @@ class Findings {
     const flaw = flawOf(hap.value, !routes);
     if (flaw) this.report(flaw, track);
     if (flaw?.mute) return;
+    this.ducking.note(hap.value, track, routes?.[0]?.output);
     for (const cue of cuesOf(hap, this.cps, hap.duration.valueOf() / this.cps)) {
       const key = JSON.stringify([cue.output, cue.track, cue.target, cue.options, cue.controls]);
       if (this.cues.size < MOST_CUES && !this.cues.has(key)) this.cues.set(key, cue);
@@ -122,7 +125,7 @@ function tempoProblem(piece: Piece, tracks: Track[], bars: number): Problem | un
 }
 
 /** `onStep` is called whenever the trial gets further, which shows that the code has not run away. */
-export async function trial(order: Order, onStep: () => void): Promise<Trial> {
+export async function trial(order: Order & Pick<Compiled, "outputs">, onStep: () => void): Promise<Trial> {
   let compiled: Compiled | undefined;
   let piece: Piece | undefined;
   const logged: [Flaw, typeof active.track][] = [];
@@ -133,7 +136,7 @@ export async function trial(order: Order, onStep: () => void): Promise<Trial> {
   logger(`trial ${Math.random()}`); // Strudel drops a line that repeats its last one
   try {
     const tree = parseCode(order.code);
-    compiled = compile(order.code, tree);
+    compiled = compile(order.code, tree, order.outputs);
     onStep();
     const began = performance.now();
     piece = await Piece.evaluate(compiled);
@@ -156,6 +159,7 @@ export async function trial(order: Order, onStep: () => void): Promise<Trial> {
     const listed = Array.from({ length: order.listed_bars ?? 0 }, (_, bar) => look(order.from_bar + bar));
     const tempo = tempoProblem(piece, findings.tracks, queried.size);
     for (const [flaw, track] of logged) findings.report(flaw, track);
+    for (const [flaw, track] of findings.ducking.flaws()) findings.report(flaw, track);
     for (const track of findings.tracks) {
       if (!track.events && piece.continuous.has(track.name)) findings.report(SIGNAL_ALONE, track);
     }

@@ -7,7 +7,7 @@ import { inert } from "../strudel/inert";
 import { installMirror } from "../strudel/mirror";
 import { active, DEFAULT_CPS } from "../strudel/piece";
 import { installScope } from "../strudel/scope";
-import { type Order, trial } from "./trial";
+import { trial } from "./trial";
 
 // Run before the first real check, so that the JIT has seen the parser and the common queries.
 const WARM_UP = `setcpm(30)
@@ -22,7 +22,7 @@ addEventListener(
     let fromBar = 0;
     const step = (line?: number) => page.notify("step", line);
     const page = Peer.over(port, {
-      async check(order: Order) {
+      async check(order: Parameters<typeof trial>[0]) {
         step();
         fetchFailure = undefined;
         fromBar = order.from_bar;
@@ -40,7 +40,7 @@ addEventListener(
     setTime(() => fromBar);
     setCpsFunc(() => active.piece?.cps ?? DEFAULT_CPS);
     await installScope();
-    await trial({ code: WARM_UP, from_bar: 0 }, () => {});
+    await trial({ code: WARM_UP, from_bar: 0, outputs: [] }, () => {});
     active.onLine = step;
     page.notify("ready");
   },

@@ -48,7 +48,7 @@ export class Peer {
     try {
       if (!Object.hasOwn(this.handlers, method)) throw new Error(`The page has no ${method}. Reload it.`);
       const answer = await this.handlers[method]?.(params);
-      if (id !== undefined) this.send({ id, result: answer ?? {} });
+      if (id !== undefined) this.send({ id, result: answer });
     } catch (thrown) {
       if (id === undefined) console.error(method, thrown);
       else this.send({ id, error: messageOf(thrown) });

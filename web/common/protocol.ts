@@ -36,6 +36,7 @@ export const Compiled = v.object({
   script: v.string(),
   statements: v.array(v.object({ from: number, to: number, line: number, assigns: v.boolean() })),
   widgets: v.array(Widget),
+  outputs: v.array(v.object({ method: text, target: v.optional(v.picklist(["none", "name", "pattern"])) })),
 });
 export type Compiled = v.InferOutput<typeof Compiled>;
 
@@ -50,7 +51,7 @@ export const SoundUse = v.object({
 export type SoundUse = v.InferOutput<typeof SoundUse>;
 
 export const Cue = v.object({
-  output: v.picklist(["midi", "sc", "osc"]),
+  output: text,
   track: text,
   target: v.nullable(text),
   options: controls,
@@ -137,6 +138,7 @@ export const Anchor = v.object({
   peak: number,
   late: number,
 });
+export type Anchor = v.InferOutput<typeof Anchor>;
 
 export const Pulse = v.object({
   bar: v.nullable(number),

@@ -1,13 +1,13 @@
 /** What the person does. Through the daemon when it is there; and when it is not, it is told later. */
 import { messageOf } from "../common/peer";
-import type { Problem } from "../common/protocol";
-import * as conductor from "./conductor";
-import { callTool, handlers, notify } from "./link";
-import { served } from "./secrets";
-import { connection, failure, head, playback } from "./state";
+import type { Problem } from "../protocol";
+import { controller, stage } from "./conductor";
+import { callTool, type Handlers, notify } from "./link";
+import { isOwnBrowser, served } from "./secrets";
+import { beatsPerBar } from "./source/metre";
+import { connection, failure, head } from "./state";
 
 const UNSENT = "unsent edits";
-let stoppedAlone = false;
 let wasStandby = false;
 
 const unsentEdits = (): string[] => JSON.parse(localStorage.getItem(UNSENT) ?? "[]");
@@ -18,22 +18,13 @@ function fail(problem: Problem): false {
 }
 
 async function playAlone(code: string): Promise<boolean> {
-  const epoch = conductor.epoch;
-  const checked = await conductor.check({ code, stage: true });
+  const checked = await controller.check({ code, stage: true, grid_bars: 0 });
   if (checked.failure) return fail(checked.failure);
   localStorage.setItem(UNSENT, JSON.stringify([...unsentEdits(), code]));
-  const beats_per_bar = head.value?.beats_per_bar ?? 4;
-  await conductor.take({
-    version: 0,
-    epoch,
-    every_bars: 0,
-    from_bar: 0,
-    glide_bars: 0,
-    fade_bars: 0,
-    beats_per_bar,
-  });
+  const beats_per_bar = beatsPerBar(code);
+  const atOnce = { every_bars: 0, from_bar: 0, glide_bars: 0, fade_bars: 0 };
+  await controller.activate({ version: 0, ...atOnce, beats_per_bar, join: null });
   head.value = { version: 0, code, label: null, origin: "hand", beats_per_bar };
-  stoppedAlone = false;
   if (connection.value === "active") greet(); // the daemon came back meanwhile
   return true;
 }
@@ -58,38 +49,36 @@ export async function play(
 
 /** The page falls silent first, and does not wait for anyone. */
 export function stop(): void {
-  conductor.stop(conductor.epoch + 1);
-  callTool("stop").catch(() => {
-    stoppedAlone = true;
-  });
+  controller.stopByPerson();
+  callTool("stop").catch(() => {}); // a daemon that is away learns of it from the next greeting
 }
 
 /** `claim` takes the music over from the tab that has it. */
 export function greet(claim = false): void {
   const edits = unsentEdits();
   notify("hello", {
-    playback: playback.value,
+    playback: controller.playback,
     edits,
-    stopped: stoppedAlone,
+    stopped: controller.hasUntoldStop,
     claim,
     standby: wasStandby,
     build: served("build"),
+    own_browser: isOwnBrowser,
   });
 }
 
-Object.assign(handlers, {
-  role({ active }: { active: boolean }) {
+export const tabHandlers = {
+  role({ active, epoch }) {
     connection.value = active ? "active" : "standby";
     wasStandby = !active;
-    if (active) conductor.stage.tell("linked");
-    else conductor.stop(conductor.epoch);
+    controller.setEpoch(epoch);
+    if (active) stage.tell("linked");
+    else controller.stop();
   },
-  /** The daemon has stored this many of the unsent edits, the last as `version`. */
-  stored({ edits, version }: { edits: number; version: number | null }) {
+  stored({ edits, version }) {
     localStorage.setItem(UNSENT, JSON.stringify(unsentEdits().slice(edits)));
-    stoppedAlone = false;
-    if (version) conductor.renumber(version);
+    controller.renumber(version);
   },
   claim: () => greet(true),
   reload: () => void setTimeout(() => location.reload()),
-});
+} satisfies Partial<Handlers>;

@@ -1,8 +1,8 @@
 /** Carries announcements to the stage, and checks what it says of them. */
 import * as v from "valibot";
-import { stage } from "./conductor";
-import { handlers } from "./link";
-import { displayed } from "./state";
+import { controller, stage } from "./conductor";
+import type { Handlers } from "./link";
+import { topic } from "./state";
 
 const Finite = v.pipe(v.number(), v.finite());
 const Start = v.object({ bar: v.nullable(Finite), in_seconds: Finite });
@@ -10,16 +10,16 @@ const Progress = v.object({ reached: v.boolean() });
 
 let announcements = 0;
 
-Object.assign(handlers, {
-  async announce(order: unknown) {
-    const start = v.parse(Start, await stage.request("announce", order));
+export const announcerHandlers = {
+  async announce({ payload, bar }) {
+    const start = v.parse(Start, await stage.request("announce", { payload, bar, epoch: controller.stops }));
     const number = ++announcements;
     // The caption goes with the voice, also when no daemon is there to say so.
     const clearCaption = () => {
-      if (number === announcements) displayed("caption").value = null;
+      if (number === announcements) topic("caption").value = null;
     };
     stage.request("announcing", { until: "end" }).then(clearCaption, clearCaption);
     return { ...start, in_seconds: Math.round(start.in_seconds * 1000) / 1000 };
   },
-  announcing: async (point: unknown) => v.parse(Progress, await stage.request("announcing", point)),
-});
+  announcing: async ({ until }) => v.parse(Progress, await stage.request("announcing", { until })),
+} satisfies Partial<Handlers>;

@@ -4,7 +4,7 @@ import { Peer } from "../common/peer";
 import { Problem } from "../common/protocol";
 import type { Order } from "../render/order";
 import { tryOut } from "./checker";
-import { handlers } from "./link";
+import type { Handlers } from "./link";
 import { openSandbox } from "./sandbox";
 import { connection } from "./state";
 
@@ -35,25 +35,26 @@ function close(): void {
   rendering = undefined;
 }
 
-Object.assign(handlers, {
+export const renderHandlers = {
   /** Code that runs away can be ended in a checker but not in a frame, so every bar goes there first. */
-  async "render.check"(order: { code: string; from_bar: number; listed_bars: number }) {
+  async "render.check"(order) {
     const trial = await tryOut(order);
     return trial.ok ? { cps: trial.cps, problems: trial.problems } : { failure: trial.failure };
   },
-  async "render.open"({ code, ...order }: Omit<Order, "compiled"> & { code: string }) {
+  async "render.open"({ code, ...order }) {
     close();
     const trial = await tryOut({ code, from_bar: order.from_bar });
     if (!trial.ok) throw new Error(trial.failure.message);
     const { element, port } = await openSandbox("backstage", "render");
     rendering = { element, peer: Peer.over(port, {}) };
-    rendering.peer.notify("begin", { ...order, compiled: trial.compiled });
+    rendering.peer.notify("begin", { ...order, compiled: trial.compiled } satisfies Order);
   },
   async "render.next"() {
     if (!rendering) throw new Error("The page was reloaded during the export. Try again.");
-    return v.parse(Step, await rendering.peer.request("next"));
+    const { report, ...step } = v.parse(Step, await rendering.peer.request("next"));
+    return { ...step, report: report && { ...report, peak: report.peak ?? 0, lowest_gain: report.lowestGain ?? 1 } };
   },
   "render.close": close,
-});
+} satisfies Partial<Handlers>;
 
 connection.subscribe((state) => state === "active" || close());

@@ -1,9 +1,8 @@
 /** Passes the stage's sound on to the daemon, for `listen` and `record`. */
-import "./capture-render";
 import * as v from "valibot";
 import { tryOut } from "./checker";
 import { stage } from "./conductor";
-import { handlers, notify } from "./link";
+import { type Handlers, notify } from "./link";
 import { stageHandlers } from "./stage";
 import { connection } from "./state";
 
@@ -24,7 +23,9 @@ const Ended = v.object({
   heard: v.array(v.object({ version: number, code: v.string() })),
 });
 
-type End = { id: string; bars: [number, number] | null };
+function renamed<Measured extends v.InferOutput<typeof Ended>["output"]>(totals: Measured) {
+  return { ...totals, lowest_gain: totals.lowestGain, limited_frames: totals.limitedFrames };
+}
 
 /** Each track's events in these bars. A checker counts them, which keeps the work off the stage. */
 async function countEvents(code: string, [from, until]: [number, number]) {
@@ -46,17 +47,18 @@ async function countEvents(code: string, [from, until]: [number, number]) {
 
 stageHandlers.captured = (said) => notify("captured", v.parse(Captured, said));
 
-Object.assign(handlers, {
-  async "capture.start"(start: unknown) {
-    await stage.request("capture.start", start);
+export const captureHandlers = {
+  async "capture.start"({ id, moment, tracks }) {
+    await stage.request("capture.start", { id, moment, tracks });
   },
-  async "capture.end"(end: End) {
-    const { heard, ...ended } = v.parse(Ended, await stage.request("capture.end", end));
+  async "capture.end"({ id, moment, bars }) {
+    const { heard, until, output, tracks } = v.parse(Ended, await stage.request("capture.end", { id, moment }));
     const only = heard.length === 1 ? heard[0] : undefined;
-    const counts = only && end.bars ? await countEvents(only.code, end.bars) : [];
-    return { ...ended, counts, versions: heard.map(({ version }) => version) };
+    const counts = only && bars ? await countEvents(only.code, bars) : [];
+    const versions = heard.map(({ version }) => version);
+    return { until, output: renamed(output), tracks: tracks.map(renamed), counts, versions };
   },
-});
+} satisfies Partial<Handlers>;
 
 // A daemon that still wants the sound asks for it again.
 let wasActive = false;

@@ -3,6 +3,8 @@ import * as v from "valibot";
 import type { Order } from "../checker/trial";
 import { Peer, within } from "../common/peer";
 import { Trial } from "../common/protocol";
+import type { Output } from "../protocol";
+import { served } from "./secrets";
 import { openSandbox } from "./sandbox";
 
 const WORKERS = 2;
@@ -11,6 +13,8 @@ const STUCK_MILLISECONDS = 1400;
 const PARSING_MILLISECONDS_A_KILOBYTE = 60;
 const LONGEST_TRIAL_MILLISECONDS = 25_000;
 const START_MILLISECONDS = 15_000;
+
+const outputs: Output[] = JSON.parse(served("outputs"));
 
 type Worker = {
   id: number;
@@ -86,7 +90,7 @@ async function attempt(order: Order, place: Backstage): Promise<Trial | undefine
   };
   const answer = v.safeParse(
     Trial,
-    await Promise.race([worker.peer.request("check", order).catch(() => ({})), stuck.promise]),
+    await Promise.race([worker.peer.request("check", { ...order, outputs }).catch(() => ({})), stuck.promise]),
   );
   clearTimeout(timer);
   place.give(worker, answer.success);

@@ -1,7 +1,7 @@
 /** A control's edits of the text. They are played in order, each on the result of the one before. */
 import { computed, effect, signal } from "@preact/signals";
 import { play } from "./actions";
-import * as conductor from "./conductor";
+import { controller } from "./conductor";
 import { view } from "./editor/editor";
 import { changesBetween } from "./editor/merge";
 import { typed } from "./editor/typed";
@@ -51,8 +51,8 @@ async function waitingChangeLands(): Promise<void> {
 async function perform({ label, edit }: Gesture): Promise<void> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     await waitingChangeLands();
-    // A stop raises the epoch at once, some moments before the stage confirms it.
-    const playing = hasMusic.value && playback.value.epoch === conductor.epoch;
+    // The controller forgets its versions at a stop, some moments before the stage confirms it.
+    const playing = hasMusic.value && controller.latest !== undefined;
     const before = playing ? source.value : typed.value;
     const after = edit(before);
     if (after === undefined) {

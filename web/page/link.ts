@@ -1,33 +1,46 @@
 /** The live link to the daemon. It comes back by itself, however long the daemon is away. */
-import { type Handlers, type Packet, Peer } from "../common/peer";
+import { type Packet, Peer } from "../common/peer";
+import type { ToDaemon, ToolReply, ToPage, Topics } from "../protocol";
 import { served, sign, token } from "./secrets";
-import { connection, displayed } from "./state";
+import { connection, topic } from "./state";
 
 const RETRY_MILLISECONDS = 250;
 
-/** What the daemon may ask of the page. Each part of the page adds its own. */
-export const handlers: Handlers = {
-  ping() {},
-  display({ topic, data }) {
-    displayed(topic).value = data;
-  },
+/** An answer to everything that the daemon may ask of the page. */
+export type Handlers = {
+  [Method in keyof ToPage]: (
+    params: ToPage[Method]["params"],
+  ) => ToPage[Method]["answer"] | Promise<ToPage[Method]["answer"]>;
 };
+
+export const linkHandlers = {
+  ping() {},
+  display({ topic: name, data }) {
+    topic(name as keyof Topics).value = data as Loose;
+  },
+} satisfies Partial<Handlers>;
 
 let daemon: Peer | undefined;
 
-export function notify(method: string, params?: unknown): void {
+export function notify<Method extends keyof ToDaemon>(
+  method: Method,
+  params: ToDaemon[Method]["params"],
+): void {
   daemon?.notify(method, params);
 }
 
-export function request<Result = Loose>(method: string, params?: unknown): Promise<Result> {
+export function request<Method extends keyof ToDaemon>(
+  method: Method,
+  params: ToDaemon[Method]["params"],
+): Promise<ToDaemon[Method]["answer"]> {
   return daemon?.request(method, params) ?? Promise.reject(new Error("The daemon is away."));
 }
 
-export type Answer<Data> = { data: Data & { error?: string }; text: string | null; failed: boolean };
+export type Answer<Data> = ToolReply & { data: Data & { error?: string } };
 
 /** Calls one of the tools that name the page among their callers. */
-export function callTool<Data = Loose>(tool: string, values: object = {}): Promise<Answer<Data>> {
-  return request("call", { tool, arguments: values });
+export async function callTool<Data = Loose>(tool: string, values: object = {}): Promise<Answer<Data>> {
+  return (await request("call", { tool, arguments: { ...values } })) as Answer<Data>;
 }
 
 /** A `payload` of bytes, in the parameters or the result, travels after the JSON and a line feed. */
@@ -46,7 +59,7 @@ function decode(data: string | ArrayBuffer): Packet {
 }
 
 /** `greet` runs once both sides have proved that they hold the token. */
-export function connect(greet: () => void): void {
+export function connect(handlers: Handlers, greet: () => void): void {
   if (!token) {
     connection.value = "refused";
     return;
@@ -75,7 +88,7 @@ export function connect(greet: () => void): void {
     daemon = undefined;
     if (connection.value !== "refused") connection.value = "connecting";
     setTimeout(
-      () => connect(greet),
+      () => connect(handlers, greet),
       connection.value === "refused" ? 20 * RETRY_MILLISECONDS : RETRY_MILLISECONDS,
     );
   };

@@ -1,28 +1,13 @@
 /** What people ask of the client that runs the music, and what became of it. */
 import { messageOf } from "../common/peer";
+import type { PointedAt, RequestRow } from "../protocol";
 import { callTool } from "./link";
-import { displayed } from "./state";
+import { topic } from "./state";
 
-export type Pointed = {
-  kind: "line" | "track" | "note" | "error";
-  text: string;
-  line?: number;
-  track?: string;
-  version?: number;
-  bar?: number;
-};
+export type Pointed = PointedAt;
+export type Request = RequestRow;
 
-export type Request = {
-  id: number;
-  text: string;
-  state: "waiting" | "taken" | "applied" | "answered" | "dismissed" | "expired";
-  version: number | null;
-  answer: string | null;
-  pointed: Pointed | null;
-  time: number;
-};
-
-export const requests = displayed<Request[]>("requests");
+export const requests = topic("requests");
 
 /** Resolves to why the request was not stored, or to nothing if it was. */
 export async function submit(text: string, pointed?: Pointed): Promise<string | undefined> {

@@ -1,12 +1,14 @@
 /** The token, which only this outer page ever holds. It is never sent: each side proves that it has it. */
 
-const fromAddress = new URLSearchParams(location.hash.slice(1)).get("token");
-if (fromAddress) sessionStorage.setItem("token", fromAddress);
+for (const [name, value] of new URLSearchParams(location.hash.slice(1)))
+  if (name === "token" || name === "own") sessionStorage.setItem(name, value);
 history.replaceState(null, "", location.pathname);
 // Pasting the address into a tab that already shows the page changes only the fragment.
 addEventListener("hashchange", () => location.reload());
 
 export const token = sessionStorage.getItem("token");
+/** Backline started this browser, and so may end it if the page cannot be silenced otherwise. */
+export const isOwnBrowser = sessionStorage.getItem("own") !== null;
 
 export async function sign(text: string): Promise<string> {
   const bytes = (of: string) => new TextEncoder().encode(of);
@@ -22,6 +24,6 @@ export async function sign(text: string): Promise<string> {
 }
 
 /** What the daemon wrote into the page when it served it. */
-export function served(name: "link" | "stage" | "backstage" | "build"): string {
+export function served(name: "link" | "stage" | "backstage" | "build" | "outputs"): string {
   return document.body.dataset[name] ?? "";
 }

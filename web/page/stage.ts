@@ -1,25 +1,33 @@
 /** The page's hold on the stage frame: it checks what the frame says, and notices when it says nothing. */
 import * as v from "valibot";
 import { type Handlers, Peer } from "../common/peer";
-import { Anchor, Cue, Dropout, Fault, Note, Playback, Pulse } from "../common/protocol";
+import {
+  Anchor,
+  Cue,
+  Dropout,
+  Fault,
+  Loaded,
+  Note,
+  Playback,
+  Problem,
+  Pulse,
+  type Take,
+  Taken,
+} from "../common/protocol";
+import type { Activate } from "../protocol";
 import { notify, request } from "./link";
+import type { Stage, StageListeners } from "./playback/controller";
 import { openSandbox } from "./sandbox";
-import { pulse, upcoming } from "./state";
+import { playback, pulse, upcoming } from "./state";
+import type { Passed } from "./verdict";
 
 /** Counted in beats of our own timer, so that a sleeping machine is not taken for a frozen frame. */
 const WATCH_MILLISECONDS = 250;
 const MISSED = { running: 10, starting: 60 };
 
-const Cues = v.object({ cues: v.array(Cue) });
+const Cues = v.object({ cues: v.array(Cue), epoch: v.number() });
+const Evaluated = v.object({ failure: v.optional(Problem) });
 const Picture = v.object({ id: v.string(), image: v.instance(ImageBitmap) });
-
-export type Listeners = {
-  playback(playback: Playback): void;
-  anchor(anchor: v.InferOutput<typeof Anchor>): void;
-  cues(cues: Cue[]): void;
-  fault(fault: Fault): void;
-  frozen(): void;
-};
 
 /** More that the frame may say. Each handler must parse what it is given. */
 export const stageHandlers: Handlers = {};
@@ -27,7 +35,7 @@ export const stageHandlers: Handlers = {};
 /** The canvases of inline visuals, by widget id. */
 export const pictures = new Map<string, HTMLCanvasElement>();
 
-export class Stage {
+export class StageFrame implements Stage {
   private sandbox = openSandbox("stage", "stage");
   private ready = Promise.withResolvers<void>();
   private peer: Promise<Peer>;
@@ -35,16 +43,25 @@ export class Stage {
   private mostSilentBeats = MISSED.starting;
   private watch: number;
   /** How much longer than usual the frame may be silent just now. */
-  busySeconds = 0;
+  private busySeconds = 0;
+  /** A tempo is only right once the frame has measured the daemon's clock. */
+  private linked: Promise<unknown>;
+  hasStarted = false;
 
-  constructor(listeners: Listeners) {
+  constructor(listeners: StageListeners) {
     const handlers: Handlers = {
       ...stageHandlers,
-      ready: () => this.ready.resolve(),
-      time: () => request("time"),
+      ready: () => {
+        this.hasStarted = true;
+        this.ready.resolve();
+      },
+      time: () => request("time", {}),
       playback: (said) => listeners.playback(v.parse(Playback, said)),
       anchor: (said) => listeners.anchor(v.parse(Anchor, said)),
-      cues: (said) => listeners.cues(v.parse(Cues, said).cues),
+      cues(said) {
+        const { cues, epoch } = v.parse(Cues, said);
+        listeners.cues(cues, epoch);
+      },
       fault: (said) => listeners.fault(v.parse(Fault, said)),
       dropout: (said) => notify("dropout", v.parse(Dropout, said)),
       pulse: (said) => {
@@ -66,6 +83,7 @@ export class Stage {
     };
     this.peer = this.sandbox.then(({ port }) => Peer.over(port, handlers));
     this.ready.promise.catch(() => {});
+    this.linked = this.request("linked").catch(() => {});
     this.watch = setInterval(
       () =>
         ++this.silentBeats > this.mostSilentBeats + (this.busySeconds * 1000) / WATCH_MILLISECONDS &&
@@ -79,7 +97,32 @@ export class Stage {
     return (await this.peer).request(method, params);
   }
 
-  /** For what a stage that has gone no longer needs. */
+  async load(trial: Passed): Promise<Loaded[]> {
+    return v.parse(v.array(Loaded), await this.request("load", trial.sounds));
+  }
+
+  async evaluate({ compiled, evaluationSeconds: seconds }: Passed): Promise<Problem | undefined> {
+    this.busySeconds = 3 * seconds;
+    const answer = this.request("stage", { compiled, seconds }).finally(() => (this.busySeconds = 0));
+    return v.parse(Evaluated, await answer).failure;
+  }
+
+  async activate({ join, ...order }: Activate, stops: number): Promise<Taken> {
+    if (join) await this.linked;
+    if (playback.peek().audio === "locked") await this.request("unlock");
+    const beat = join && { segments: join.segments, take: join.generation };
+    return v.parse(Taken, await this.request("take", { ...order, epoch: stops, join: beat } satisfies Take));
+  }
+
+  async stop(stops: number): Promise<void> {
+    await this.request("stop", { epoch: stops });
+  }
+
+  renumber(version: number): void {
+    this.tell("renumber", { version });
+  }
+
+  /** Sends without waiting. If the frame has gone, nothing happens. */
   tell(method: string, params?: unknown): void {
     this.request(method, params).catch(() => {});
   }

@@ -1,12 +1,12 @@
 /** What the page knows, for the views to show. */
 import { type Signal, signal } from "@preact/signals";
-import type { Note, Playback, Problem, Pulse, Track, Widget } from "../common/protocol";
+import type { Note, Pulse, Track, Widget } from "../common/protocol";
+import type { Playback, Problem, Topics } from "../protocol";
 
 /** `standby` is linked while another tab plays; `refused` has no valid token. */
 export const connection = signal<"connecting" | "active" | "standby" | "refused">("connecting");
 
-export const SILENT: Playback = { audio: "running", version: null, waiting: null, epoch: 0 };
-export const playback = signal<Playback>(SILENT);
+export const playback = signal<Playback>({ audio: "running", version: null, waiting: null, epoch: 0 });
 
 export const pulse = signal<Pulse & { at: number }>({
   bar: null,
@@ -42,19 +42,15 @@ export const upcoming: { notes: Note[] } = { notes: [] };
 
 const topics = new Map<string, Signal<Loose>>();
 
-/** What the daemon's actors last published under a topic with `Display`. */
+/** What the daemon's actors last published under a topic. */
+export function topic<Name extends keyof Topics>(name: Name): Signal<Topics[Name] | undefined> {
+  return displayed(name);
+}
+
 export function displayed<Data>(topic: string): Signal<Data | undefined> {
   const known = topics.get(topic) ?? signal(undefined);
   topics.set(topic, known);
   return known;
 }
 
-/** The version that edits start from: the waiting one, or else the one that plays or played last. */
-export type Head = {
-  version: number | null;
-  code: string;
-  label: string | null;
-  origin: string | null;
-  beats_per_bar: number;
-};
-export const head = displayed<Head>("piece");
+export const head = topic("piece");

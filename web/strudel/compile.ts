@@ -12,7 +12,8 @@ const SYNTAX = { ecmaVersion: 2022, allowAwaitOutsideFunction: true, locations: 
 
 /** A failure that is already worded for the person. */
 export class Failure extends Error {
-  constructor(readonly problem: Problem) {
+  /** With `isAtStatement`, its line is that of the statement that was being evaluated. */
+  constructor(readonly problem: Problem, readonly isAtStatement = false) {
     super(problem.message);
   }
 }
@@ -41,7 +42,7 @@ function describeWidget(widget: Loose): Widget {
   return { id, type, from, to, min: known(min), max: known(max), step: known(step) };
 }
 
-export function compile(code: string, tree: Tree): Compiled {
+export function compile(code: string, tree: Tree, outputs: Compiled["outputs"]): Compiled {
   const statements = tree.body.map((node) => ({
     from: node.start,
     to: node.end,
@@ -61,7 +62,7 @@ export function compile(code: string, tree: Tree): Compiled {
     parseMini(bracketed.slice(1, -1), offset, code) && [];
   registerLanguage("minilang", { name: "m", getLocations });
   const { output, widgets } = transpiler(code);
-  return { code, script: instrument(output), statements, widgets: widgets.map(describeWidget) };
+  return { code, script: instrument(output), statements, widgets: widgets.map(describeWidget), outputs };
 }
 
 function names(source: string): { name: string; line: number; column: number }[] {

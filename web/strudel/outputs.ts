@@ -1,9 +1,8 @@
-/** `.midi()`, `.sc()` and `.osc()`: such events leave the page as cues, and the daemon plays them. */
+/** Methods such as `.midi()` and `.sc()`. Their events leave the page as cues, and the daemon plays them. */
 import { freqToMidi, isPattern, noteToMidi, Pattern, reify } from "@strudel/core";
-import type { Cue } from "../common/protocol";
+import type { Compiled, Cue } from "../common/protocol";
 import { Failure } from "./compile";
 import { plainWords } from "./mini";
-import { active } from "./piece";
 
 type Route = Pick<Cue, "output" | "target" | "options">;
 
@@ -14,7 +13,7 @@ function plain(value: Loose, what: string): Loose {
   const haps = value.queryArc(0, 2);
   if (haps.length === 2 && haps[0].value === haps[1].value) return haps[0].value;
   const fix = "Double quotes make a pattern; use single quotes for a name.";
-  throw new Failure({ message: `${what} must be one plain value.`, fix, line: active.piece?.place.line });
+  throw new Failure({ message: `${what} must be one plain value.`, fix }, true);
 }
 
 function settled(options: unknown, method: string): Route["options"] {
@@ -30,20 +29,21 @@ function routed(pattern: Loose, route: Route): Loose {
   }));
 }
 
-export function installOutputs(): void {
-  Pattern.prototype.midi = function (port?: Loose, options: Loose = {}) {
-    if (port && typeof port === "object" && !isPattern(port)) ({ port, ...options } = port);
-    const target = port === undefined ? null : String(plain(port, "The instrument of .midi()"));
-    return routed(this, { output: "midi", target, options: settled(options, "midi") });
+function patternMethod({ method, target }: Compiled["outputs"][number]): Loose {
+  return function (this: Loose, name?: Loose, given: Loose = {}) {
+    if (target === "none") return routed(this, { output: method, target: null, options: {} });
+    // Strudel's own .midi() also takes one object, with the name as its `port`.
+    if (name && typeof name === "object" && !isPattern(name)) ({ port: name, ...given } = name);
+    const options = settled(given, method);
+    const to = (each: unknown) => routed(this, { output: method, target: each === undefined ? null : String(each), options });
+    if (target === "pattern") return reify(name ?? "default").fmap(to).innerJoin();
+    return to(plain(name, `The instrument of .${method}()`));
   };
-  Pattern.prototype.osc = function () {
-    return routed(this, { output: "osc", target: null, options: {} });
-  };
-  Pattern.prototype.sc = function (name: Loose = "default", given: Loose = {}) {
-    const options = settled(given, "sc");
-    const named = (target: unknown) => routed(this, { output: "sc", target: String(target), options });
-    return reify(name).fmap(named).innerJoin();
-  };
+}
+
+/** The daemon says which outputs there are. */
+export function installOutputs(outputs: Compiled["outputs"]): void {
+  for (const output of outputs) Pattern.prototype[output.method] = patternMethod(output);
 }
 
 export function midiNumber({ note, freq }: Loose): number | undefined {

@@ -3,6 +3,7 @@ import { isPattern, Pattern, State, silence, stack, TimeSpan } from "@strudel/co
 import type { Compiled, Problem } from "../common/protocol";
 import { Failure, SCRIPT_NAME, STATEMENT } from "./compile";
 import { budgeted } from "./limits";
+import { installOutputs } from "./outputs";
 import { evaluateInside, inside, Overlay } from "./realm";
 
 export const DEFAULT_CPS = 0.5;
@@ -41,6 +42,7 @@ export class Piece {
       await evaluateInside(piece.overlay, () => piece.run());
     } catch (error) {
       piece.retire();
+      if (error instanceof Failure && error.isAtStatement) error.problem.line = piece.place.line;
       throw error;
     }
     return piece;
@@ -95,6 +97,7 @@ export class Piece {
 
   private async run(): Promise<void> {
     active.piece = this;
+    installOutputs(this.compiled.outputs);
     active.onLine?.(this.place.line);
     const locals = { [STATEMENT]: this.noteStatement, ...this.ownTimers() };
     const source = `(async (${Object.keys(locals)}) => { "use strict";\n${this.compiled.script}\n})`;

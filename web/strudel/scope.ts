@@ -12,7 +12,6 @@ import { installFractionShortcuts } from "./fractions";
 import { inert } from "./inert";
 import { installLimits } from "./limits";
 import { m } from "./mini";
-import { installOutputs } from "./outputs";
 import { active, DEFAULT_CPS, type Piece } from "./piece";
 import { takeSnapshot } from "./realm";
 
@@ -170,7 +169,6 @@ export async function installScope(): Promise<void> {
   soundfonts.registerSoundfonts();
   installTrackMethods();
   installVisuals();
-  installOutputs();
   installFractionShortcuts();
   installLimits();
   takeSnapshot();

@@ -1,5 +1,5 @@
 /** What needs the person's attention: a lock, another tab, a failure, problems. */
-import type { Problem } from "../../common/protocol";
+import type { Problem } from "../../protocol";
 import { greet } from "../actions";
 import { stage } from "../conductor";
 import { heldBack } from "../gestures";

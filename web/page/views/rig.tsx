@@ -1,24 +1,15 @@
 /** The daemon's actors and the MIDI instruments: how each is doing, and its switch. */
 import { useEffect, useRef } from "preact/hooks";
+import type { InstrumentRow, Status } from "../../protocol";
 import { callTool } from "../link";
 import { attempt } from "../notices";
-import { displayed } from "../state";
+import { topic } from "../state";
 import { point } from "./pointing";
-
-type Actor = { name: string; state: string; restarts: number; pid: number | null; last_error: string | null };
-type Instrument = {
-  id: string;
-  port: string;
-  state: string;
-  enabled: boolean;
-  sent: number;
-  problem?: string;
-};
 
 const FLASH_MILLISECONDS = 700;
 
-const actors = displayed<Actor[]>("actors");
-const instruments = displayed<Instrument[]>("instruments");
+const actors = topic("actors");
+const instruments = topic("instruments");
 
 function restart(name: string): void {
   // The page's own actor takes the link with it, so its answer never comes.
@@ -26,7 +17,7 @@ function restart(name: string): void {
   else attempt("Not restarted", "restart_device", { name });
 }
 
-function ActorRow({ name, state, restarts, pid, last_error }: Actor) {
+function ActorRow({ name, state, restarts, pid, last_error }: Status) {
   return (
     <tr
       data-actor={name}
@@ -64,7 +55,7 @@ function Activity({ sent }: { sent: number }) {
   );
 }
 
-function InstrumentRow({ id, port, state, enabled, sent, problem }: Instrument) {
+function InstrumentRow({ id, port, state, enabled, sent, problem }: InstrumentRow) {
   return (
     <tr
       data-instrument={id}

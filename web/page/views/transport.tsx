@@ -4,7 +4,7 @@ import { stop } from "../actions";
 import { discardTyping, playText, unplayed } from "../editor/editor";
 import { callTool } from "../link";
 import { attempt } from "../notices";
-import { connection, displayed, head, playback, pulse } from "../state";
+import { connection, topic, head, playback, pulse } from "../state";
 import { closeBox, opens, withFields } from "./floating";
 import { Meter } from "./meter";
 import { Export, Record } from "./takes";
@@ -67,7 +67,7 @@ function Position() {
 }
 
 function Level() {
-  const volume = displayed<{ db: number }>("volume").value?.db ?? 0;
+  const volume = topic("volume").value?.db ?? 0;
   const limiting = useComputed(() => (pulse.value.reduction < 0.9 ? "level limiting" : "level"));
   return (
     <label class={limiting}>

@@ -1,0 +1,566 @@
+"""All that passes between the daemon and the page.
+
+web/protocol/index.ts is generated from this module by scripts/protocol, and the tests fail if it is stale.
+A field named `payload` holds bytes, which travel as they are. Pattern code has had a hand in much of what the
+page says, so pydantic checks all of it against these types.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, ClassVar, Generic, Literal, NotRequired, TypeVar, get_args
+
+from pydantic import Field, TypeAdapter
+from typing_extensions import TypedDict
+
+from backline.actors.formats.tempo_map import Segment
+from backline.actors.outputs.messages import Cue
+from backline.actors.runtime.events import Events
+from backline.actors.runtime.messages import Display, Event, Json
+from backline.actors.runtime.ref import Status
+
+Answer = TypeVar("Answer")
+Data = TypeVar("Data")
+
+TO_PAGE: dict[str, type["ToPage[Any]"]] = {}
+TO_DAEMON: dict[str, type["ToDaemon[Any]"]] = {}
+TOPICS: list["Topic[Any]"] = []
+
+
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def answer_type(call: type) -> Any:
+    return get_args(call.__orig_bases__[0])[0]  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True)
+class ToPage(Generic[Answer]):
+    """What the daemon asks of the page, or tells it. The type parameter is the answer."""
+
+    method: ClassVar[str]
+
+    def __init_subclass__(cls, method: str) -> None:
+        super().__init_subclass__()
+        cls.method, TO_PAGE[method] = method, cls
+
+
+@dataclass(frozen=True)
+class ToDaemon(Event, Generic[Answer]):
+    """What the page asks of the daemon, or tells it. The page actor publishes what is for others."""
+
+    method: ClassVar[str]
+
+    def __init_subclass__(cls, method: str) -> None:
+        super().__init_subclass__()
+        cls.method, TO_DAEMON[method] = method, cls
+
+
+class Topic(Generic[Data]):
+    """Something that the page shows. Publish `topic.show(data)` whenever it changes."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        TOPICS.append(self)
+
+    def show(self, data: Data) -> Display:
+        return Display(self.name, data)
+
+    def latest(self, events: Events) -> Data | None:
+        shown = events.displayed.get(self.name)
+        return shown.data if shown else None
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    fix: str | None = None
+    track: str | None = None
+    line: int | None = None
+
+    def as_json(self) -> Json:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+
+# What plays
+
+
+@dataclass(frozen=True)
+class Waiting:
+    version: int
+    bar: float
+
+
+@dataclass(frozen=True)
+class Playback(ToDaemon[None], method="playback"):
+    """Sent at each change. Version 0 is a hand edit that is not stored yet."""
+
+    audio: Literal["running", "locked"]
+    version: int | None
+    waiting: Waiting | None
+    epoch: int  # the latest that the page has been told of
+
+    @property
+    def has_music(self) -> bool:
+        return self.version is not None or self.waiting is not None
+
+
+@dataclass(frozen=True)
+class Pace(ToDaemon[None], method="pace"):
+    """The page's tempo on the daemon's clock, at each change and twice a second. It is empty in silence."""
+
+    segments: tuple[Segment, ...]
+    generation: int
+    epoch: int
+    peak: float  # the highest sample at the page's output since the last of these
+    late_events: int  # dropped since the page was loaded, because they were overdue
+
+
+@dataclass(frozen=True)
+class RoutedCue:
+    output: str
+    cue: Cue
+
+
+@dataclass(frozen=True)
+class Cues(ToDaemon[None], method="cues"):
+    cues: Annotated[tuple[RoutedCue, ...], Field(max_length=10_000)]
+    epoch: int
+
+
+@dataclass(frozen=True)
+class Fault(ToDaemon[None], method="fault"):
+    """Something went wrong while a version played. If `fatal`, the page has dropped that version."""
+
+    version: int
+    problem: Problem
+    fatal: bool
+
+
+@dataclass(frozen=True)
+class Dropout(ToDaemon[None], method="dropout"):
+    """The page's output lost sound, because its audio clock fell behind or its events were overdue."""
+
+    at: float  # when it began, in `time.monotonic()`
+    seconds: float  # how much was lost
+    bar: float | None
+    cause: Literal["overload", "late_events"]
+    shed: int  # how many ringing tails were cut to catch up
+
+
+@dataclass(frozen=True)
+class Reloading(ToDaemon[None], method="reloading"):
+    """The stage froze, and the page is bringing the music back by itself. A `Playback` follows."""
+
+
+@dataclass(frozen=True)
+class CheckedTrack:
+    name: str
+    line: int
+    muted: bool
+    events: int
+
+
+@dataclass(frozen=True)
+class Findings:
+    failure: Problem | None = None
+    problems: tuple[Problem, ...] = ()
+    stand_ins: tuple[str, ...] = ()
+    cps: float = 0.5
+    bars: int = 1
+    tracks: tuple[CheckedTrack, ...] = ()
+    cues: tuple[RoutedCue, ...] = ()
+    grid: str | None = None
+
+
+@dataclass(frozen=True)
+class Check(ToPage[Findings], method="check"):
+    """With `stage`, code that passes is also made ready for `Activate`. Nothing that plays changes yet."""
+
+    code: str
+    stage: bool
+    grid_bars: int
+
+
+@dataclass(frozen=True)
+class Beat:
+    """The tempo that the transport has kept while there was no page."""
+
+    segments: tuple[Segment, ...]
+    generation: int
+
+
+@dataclass(frozen=True)
+class Activated:
+    bar: float
+    seconds: float
+    playback: Playback
+
+
+@dataclass(frozen=True)
+class Activate(ToPage[Activated], method="activate"):
+    """The staged code takes over at the first multiple of `every_bars` (0 is at once) from `from_bar` on."""
+
+    version: int
+    every_bars: int
+    from_bar: float
+    glide_bars: float
+    fade_bars: float
+    beats_per_bar: float
+    join: Beat | None
+
+
+@dataclass(frozen=True)
+class Stop(ToPage[None], method="stop"):
+    """A page that has heard of this epoch already only confirms that it fell silent for it."""
+
+    epoch: int
+
+
+@dataclass(frozen=True)
+class Unlock(ToPage[Playback], method="unlock"):
+    """Starts the audio, if the browser allows that without a click."""
+
+
+@dataclass(frozen=True)
+class FollowTempo(ToPage[None], method="follow"):
+    segments: tuple[Segment, ...] | None
+
+
+# The link
+
+
+@dataclass(frozen=True)
+class Hello(ToDaemon[None], method="hello"):
+    """`edits` and `stopped` are what the person did while there was no daemon."""
+
+    build: str
+    playback: Playback
+    edits: tuple[str, ...]
+    stopped: bool
+    claim: bool  # the person wants the music in this tab
+    standby: bool
+    own_browser: bool  # it runs in the browser that Backline started
+
+
+@dataclass(frozen=True)
+class Role(ToPage[None], method="role"):
+    """The answer to `Hello`. An `epoch` above the page's own is a stop that it missed."""
+
+    active: bool
+    epoch: int
+
+
+@dataclass(frozen=True)
+class EditsStored(ToPage[None], method="stored"):
+    """This many of the edits in `Hello` are stored, the last as `version`."""
+
+    edits: int
+    version: int
+
+
+@dataclass(frozen=True)
+class Claim(ToPage[None], method="claim"):
+    """Asks a tab that stands by to take the music."""
+
+
+@dataclass(frozen=True)
+class Reload(ToPage[None], method="reload"):
+    pass
+
+
+@dataclass(frozen=True)
+class Ping(ToPage[None], method="ping"):
+    pass
+
+
+@dataclass(frozen=True)
+class Bye(ToDaemon[None], method="bye"):
+    """Tells a closed page from a crashed one."""
+
+
+@dataclass(frozen=True)
+class Time:
+    time: float
+
+
+@dataclass(frozen=True)
+class GetTime(ToDaemon[Time], method="time"):
+    pass
+
+
+@dataclass(frozen=True)
+class ToolReply:
+    data: Json
+    text: str | None
+    failed: bool
+
+
+@dataclass(frozen=True)
+class CallTool(ToDaemon[ToolReply], method="call"):
+    tool: str
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class ShowTopic(ToPage[None], method="display"):
+    topic: str
+    data: Any
+
+
+# The voice
+
+
+@dataclass(frozen=True)
+class AnnouncementDue:
+    bar: float | None
+    in_seconds: float
+
+
+@dataclass(frozen=True)
+class Announce(ToPage[AnnouncementDue], method="announce"):
+    """Plays a WAV file over the ducked music, at once or on the first line from `bar` on. A stop cuts it."""
+
+    payload: bytes
+    bar: float | None
+
+
+@dataclass(frozen=True)
+class Reached:
+    reached: bool
+
+
+@dataclass(frozen=True)
+class AwaitAnnouncement(ToPage[Reached], method="announcing"):
+    until: Literal["start", "end"]
+
+
+# Listening and recording
+
+
+@dataclass(frozen=True)
+class Moment:
+    """When something is heard, in `time.monotonic()`, and which bar line that is, if it is one."""
+
+    at: float
+    bar: float | None = None
+
+
+@dataclass(frozen=True)
+class StartCapture(ToPage[None], method="capture.start"):
+    """Asking again does no harm. With `tracks` it also measures each track."""
+
+    id: str
+    moment: Moment | None
+    tracks: bool
+
+
+@dataclass(frozen=True)
+class CapturedBlock(ToDaemon[None], method="captured"):
+    """Stereo samples of 24 bits, as a WAV file holds them. Silence has no payload."""
+
+    id: str
+    frame: int
+    frames: Annotated[int, Field(gt=0, le=1 << 16)]
+    rate: Annotated[int, Field(ge=3000, le=768_000)]
+    at: float
+    payload: bytes = b""
+
+
+@dataclass(frozen=True)
+class Totals:
+    frames: int
+    squares: float
+    peak: float
+    lowest_gain: float
+    limited_frames: int
+
+
+@dataclass(frozen=True)
+class TrackTotals(Totals):
+    name: str
+
+
+@dataclass(frozen=True)
+class TrackCount:
+    name: str
+    events: int
+    may_be_wet: bool
+    output: str | None = None
+
+
+@dataclass(frozen=True)
+class CaptureReport:
+    until: int
+    output: Totals
+    tracks: tuple[TrackTotals, ...]
+    counts: tuple[TrackCount, ...]
+    versions: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class EndCapture(ToPage[CaptureReport], method="capture.end"):
+    """With `bars`, the report counts each track's events between them."""
+
+    id: str
+    moment: Moment | None
+    bars: tuple[float, float] | None
+
+
+# Exports
+
+
+@dataclass(frozen=True)
+class RenderFindings:
+    failure: Problem | None = None
+    cps: Annotated[float, Field(gt=0)] = 1.0
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True)
+class CheckRender(ToPage[RenderFindings], method="render.check"):
+    code: str
+    from_bar: int
+    listed_bars: int
+
+
+@dataclass(frozen=True)
+class OpenRender(ToPage[None], method="render.open"):
+    """Bars from `first_bar` are played, for what they leave ringing. `frames` from `from_bar` are kept."""
+
+    code: str
+    format: Literal["wav", "stems", "midi"]
+    first_bar: int
+    from_bar: int
+    bars: int
+    cps: float
+    rate: int
+    frames: int
+
+
+@dataclass(frozen=True)
+class RenderChunk:
+    part: str
+    frame: Annotated[int, Field(ge=0)]
+    bytes: Annotated[int, Field(ge=0)]
+
+
+@dataclass(frozen=True)
+class RenderReport:
+    problems: tuple[Problem, ...]
+    tracks: tuple[str, ...]
+    stand_ins: tuple[str, ...]
+    in_page: tuple[str, ...]
+    outside: tuple[str, ...]
+    peak: float
+    lowest_gain: float
+    failure: Problem | None = None
+
+
+@dataclass(frozen=True)
+class RenderStep:
+    """The payload holds the chunks, one after another. The last step has the report."""
+
+    chunks: tuple[RenderChunk, ...]
+    payload: bytes = b""
+    report: RenderReport | None = None
+
+
+@dataclass(frozen=True)
+class NextRenderStep(ToPage[RenderStep], method="render.next"):
+    pass
+
+
+@dataclass(frozen=True)
+class CloseRender(ToPage[None], method="render.close"):
+    pass
+
+
+# What the views show
+
+
+@dataclass(frozen=True)
+class Volume:
+    db: float = 0.0
+    ceiling_db: float = 0.0  # the person's own setting
+
+
+class Head(TypedDict):
+    """The version that edits start from: the waiting one, or else the one that plays or played last."""
+
+    version: int
+    code: str
+    label: str | None
+    origin: str
+    beats_per_bar: float
+
+
+class InstrumentRow(TypedDict):
+    id: str
+    port: str
+    state: str
+    enabled: bool
+    sent: int
+    problem: NotRequired[str]
+    fitting_ports: NotRequired[list[str]]
+
+
+class PointedAt(TypedDict):
+    kind: Literal["line", "track", "note", "error"]
+    text: str
+    line: NotRequired[int]
+    track: NotRequired[str]
+    version: NotRequired[int]
+    bar: NotRequired[float]
+
+
+class RequestRow(TypedDict):
+    id: int
+    text: str
+    state: Literal["waiting", "taken", "applied", "answered", "dismissed", "expired"]
+    version: int | None
+    answer: str | None
+    pointed: PointedAt | None
+    time: float
+
+
+class PieceOnAir(TypedDict):
+    title: str
+    version: int
+
+
+class PlayedPiece(PieceOnAir):
+    time: float
+
+
+class QueuedPiece(TypedDict):
+    title: str
+    bars: int
+
+
+class SetListView(TypedDict):
+    running: bool
+    title: str | None
+    now: PieceOnAir | None
+    played: list[PlayedPiece]
+    queued: list[QueuedPiece]
+
+
+class CaptionText(TypedDict):
+    text: str
+
+
+class RecordingRow(TypedDict):
+    source: str
+    path: str
+    since: float
+
+
+ACTORS = Topic[list[Status]]("actors")
+VOLUME = Topic[Volume]("volume")
+HEAD = Topic[Head]("piece")
+INSTRUMENTS = Topic[list[InstrumentRow]]("instruments")
+REQUESTS = Topic[list[RequestRow]]("requests")
+SET_LIST = Topic[SetListView]("show")
+CAPTION = Topic[CaptionText | None]("caption")
+RECORDING = Topic[RecordingRow | None]("recording")

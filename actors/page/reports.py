@@ -1,0 +1,71 @@
+"""What the playing page reports, passed on to those whom it concerns."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from backline.actors.formats.tempo_map import TempoMap
+from backline.actors.outputs.registry import Outputs
+from backline.actors.runtime.actor import Context
+from backline.actors.runtime.ref import Ref
+from backline.actors.runtime.signal import Signal
+from backline.actors.transport.messages import Anchor, PageLost
+
+from .messages import PageAway, PageJoined, PageSaid
+from .protocol import CapturedBlock, Cues, Hello, Pace, Playback, Reloading, ToDaemon
+
+
+class Reports:
+    """A report carries the epoch that the page knew, so one that crossed a stop on its way is stale."""
+
+    def __init__(self, context: Context, transport: Ref, outputs: Outputs) -> None:
+        self._context = context
+        self._transport = transport
+        self._outputs = outputs
+        self.playback: Playback | None = None
+        self.keeps_time = False
+        self.changed = Signal()
+
+    def since_last_stop(self, playback: Playback) -> Playback:
+        """What the page will report once it has been told the present epoch."""
+        stops = self._context.stops
+        if stops.came_since(playback.epoch):
+            return Playback(playback.audio, None, None, stops.epoch)
+        return replace(playback, epoch=stops.epoch)
+
+    def page_joined(self, hello: Hello) -> None:
+        self.playback = self.since_last_stop(hello.playback)
+        self._context.publish(PageJoined(self.playback, hello.edits))
+
+    def page_away(self, how: Literal["reloading", "gone"]) -> None:
+        self.playback, self.keeps_time = None, False
+        self._transport.tell(PageLost())
+        self._context.publish(PageAway(how == "reloading"))
+
+    def hear(self, said: ToDaemon[Any]) -> None:
+        match said:
+            case Cues():
+                self._play(said)
+                return
+            case Reloading():
+                self.page_away("reloading")
+            case Playback():
+                self.playback = said
+            case Pace():
+                self._anchor(said)
+            case CapturedBlock():
+                self._context.publish(PageSaid(said.method, vars(said)))
+        self._context.publish(said)
+        self.changed.fire()
+
+    def _anchor(self, pace: Pace) -> None:
+        is_sane = all(each.cps > 0 and each.beats_per_bar > 0 for each in pace.segments)
+        # A page that has just joined has no tempo yet, which must not stop the beat that it is to join.
+        if is_sane and (pace.segments or self.keeps_time):
+            self.keeps_time = bool(pace.segments)
+            tempo = TempoMap(pace.segments) if pace.segments else None
+            self._transport.tell(Anchor(tempo, pace.generation, epoch=pace.epoch))
+
+    def _play(self, said: Cues) -> None:
+        for output in self._outputs:
+            if cues := [each.cue for each in said.cues if each.output == output.method]:
+                self._outputs.play(output.method, cues, said.epoch)

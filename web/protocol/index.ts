@@ -1,0 +1,468 @@
+// Generated from actors/page/protocol.py: `.venv/bin/python scripts/protocol > web/protocol/index.ts`.
+
+/** With `stage`, code that passes is also made ready for `Activate`. Nothing that plays changes yet. */
+export type Check = {
+  code: string;
+  stage: boolean;
+  grid_bars: number;
+};
+
+export type Problem = {
+  message: string;
+  fix?: string | null;
+  track?: string | null;
+  line?: number | null;
+};
+
+export type CheckedTrack = {
+  name: string;
+  line: number;
+  muted: boolean;
+  events: number;
+};
+
+/** One event of a track that goes to an output. Untrusted: pattern code made it. */
+export type Cue = {
+  track: string;
+  target: string | null;
+  options: Record<string, unknown>;
+  controls: Record<string, unknown>;
+  bar: number;
+  cps: number;
+  seconds: number;
+  at?: number;
+};
+
+export type RoutedCue = {
+  output: string;
+  cue: Cue;
+};
+
+export type Findings = {
+  failure?: Problem | null;
+  problems?: Array<Problem>;
+  stand_ins?: Array<string>;
+  cps?: number;
+  bars?: number;
+  tracks?: Array<CheckedTrack>;
+  cues?: Array<RoutedCue>;
+  grid?: string | null;
+};
+
+/** From `bar`, reached at time `at`, the tempo is `cps` and changes by `slope` with each second. */
+export type Segment = {
+  at: number;
+  bar: number;
+  cps: number;
+  slope?: number;
+  beats_per_bar?: number;
+};
+
+/** The tempo that the transport has kept while there was no page. */
+export type Beat = {
+  segments: Array<Segment>;
+  generation: number;
+};
+
+/** The staged code takes over at the first multiple of `every_bars` (0 is at once) from `from_bar` on. */
+export type Activate = {
+  version: number;
+  every_bars: number;
+  from_bar: number;
+  glide_bars: number;
+  fade_bars: number;
+  beats_per_bar: number;
+  join: Beat | null;
+};
+
+export type Waiting = {
+  version: number;
+  bar: number;
+};
+
+/** Sent at each change. Version 0 is a hand edit that is not stored yet. */
+export type Playback = {
+  audio: "running" | "locked";
+  version: number | null;
+  waiting: Waiting | null;
+  epoch: number;
+};
+
+export type Activated = {
+  bar: number;
+  seconds: number;
+  playback: Playback;
+};
+
+/** A page that has heard of this epoch already only confirms that it fell silent for it. */
+export type Stop = {
+  epoch: number;
+};
+
+/** Starts the audio, if the browser allows that without a click. */
+export type Unlock = Record<string, never>;
+
+export type FollowTempo = {
+  segments: Array<Segment> | null;
+};
+
+/** The answer to `Hello`. An `epoch` above the page's own is a stop that it missed. */
+export type Role = {
+  active: boolean;
+  epoch: number;
+};
+
+/** This many of the edits in `Hello` are stored, the last as `version`. */
+export type EditsStored = {
+  edits: number;
+  version: number;
+};
+
+/** Asks a tab that stands by to take the music. */
+export type Claim = Record<string, never>;
+
+export type Reload = Record<string, never>;
+
+export type Ping = Record<string, never>;
+
+export type ShowTopic = {
+  topic: string;
+  data: unknown;
+};
+
+/** Plays a WAV file over the ducked music, at once or on the first line from `bar` on. A stop cuts it. */
+export type Announce = {
+  payload: ArrayBuffer;
+  bar: number | null;
+};
+
+export type AnnouncementDue = {
+  bar: number | null;
+  in_seconds: number;
+};
+
+export type AwaitAnnouncement = {
+  until: "start" | "end";
+};
+
+export type Reached = {
+  reached: boolean;
+};
+
+/** When something is heard, in `time.monotonic()`, and which bar line that is, if it is one. */
+export type Moment = {
+  at: number;
+  bar?: number | null;
+};
+
+/** Asking again does no harm. With `tracks` it also measures each track. */
+export type StartCapture = {
+  id: string;
+  moment: Moment | null;
+  tracks: boolean;
+};
+
+/** With `bars`, the report counts each track's events between them. */
+export type EndCapture = {
+  id: string;
+  moment: Moment | null;
+  bars: [number, number] | null;
+};
+
+export type Totals = {
+  frames: number;
+  squares: number;
+  peak: number;
+  lowest_gain: number;
+  limited_frames: number;
+};
+
+export type TrackTotals = {
+  frames: number;
+  squares: number;
+  peak: number;
+  lowest_gain: number;
+  limited_frames: number;
+  name: string;
+};
+
+export type TrackCount = {
+  name: string;
+  events: number;
+  may_be_wet: boolean;
+  output?: string | null;
+};
+
+export type CaptureReport = {
+  until: number;
+  output: Totals;
+  tracks: Array<TrackTotals>;
+  counts: Array<TrackCount>;
+  versions: Array<number>;
+};
+
+export type CheckRender = {
+  code: string;
+  from_bar: number;
+  listed_bars: number;
+};
+
+export type RenderFindings = {
+  failure?: Problem | null;
+  cps?: number;
+  problems?: Array<Problem>;
+};
+
+/** Bars from `first_bar` are played, for what they leave ringing. `frames` from `from_bar` are kept. */
+export type OpenRender = {
+  code: string;
+  format: "wav" | "stems" | "midi";
+  first_bar: number;
+  from_bar: number;
+  bars: number;
+  cps: number;
+  rate: number;
+  frames: number;
+};
+
+export type NextRenderStep = Record<string, never>;
+
+export type RenderChunk = {
+  part: string;
+  frame: number;
+  bytes: number;
+};
+
+export type RenderReport = {
+  problems: Array<Problem>;
+  tracks: Array<string>;
+  stand_ins: Array<string>;
+  in_page: Array<string>;
+  outside: Array<string>;
+  peak: number;
+  lowest_gain: number;
+  failure?: Problem | null;
+};
+
+/** The payload holds the chunks, one after another. The last step has the report. */
+export type RenderStep = {
+  chunks: Array<RenderChunk>;
+  payload?: ArrayBuffer;
+  report?: RenderReport | null;
+};
+
+export type CloseRender = Record<string, never>;
+
+/** The page's tempo on the daemon's clock, at each change and twice a second. It is empty in silence. */
+export type Pace = {
+  segments: Array<Segment>;
+  generation: number;
+  epoch: number;
+  peak: number;
+  late_events: number;
+};
+
+export type Cues = {
+  cues: Array<RoutedCue>;
+  epoch: number;
+};
+
+/** Something went wrong while a version played. If `fatal`, the page has dropped that version. */
+export type Fault = {
+  version: number;
+  problem: Problem;
+  fatal: boolean;
+};
+
+/** The page's output lost sound, because its audio clock fell behind or its events were overdue. */
+export type Dropout = {
+  at: number;
+  seconds: number;
+  bar: number | null;
+  cause: "overload" | "late_events";
+  shed: number;
+};
+
+/** The stage froze, and the page is bringing the music back by itself. A `Playback` follows. */
+export type Reloading = Record<string, never>;
+
+/** `edits` and `stopped` are what the person did while there was no daemon. */
+export type Hello = {
+  build: string;
+  playback: Playback;
+  edits: Array<string>;
+  stopped: boolean;
+  claim: boolean;
+  standby: boolean;
+  own_browser: boolean;
+};
+
+/** Tells a closed page from a crashed one. */
+export type Bye = Record<string, never>;
+
+export type GetTime = Record<string, never>;
+
+export type Time = {
+  time: number;
+};
+
+export type CallTool = {
+  tool: string;
+  arguments: Record<string, unknown>;
+};
+
+export type ToolReply = {
+  data: Record<string, unknown>;
+  text: string | null;
+  failed: boolean;
+};
+
+/** Stereo samples of 24 bits, as a WAV file holds them. Silence has no payload. */
+export type CapturedBlock = {
+  id: string;
+  frame: number;
+  frames: number;
+  rate: number;
+  at: number;
+  payload?: ArrayBuffer;
+};
+
+/** Published whenever it changes. */
+export type Status = {
+  name: string;
+  state?: "idle" | "starting" | "running" | "waiting" | "restarting" | "failed";
+  restarts?: number;
+  pid?: number | null;
+  last_error?: string | null;
+};
+
+export type Volume = {
+  db?: number;
+  ceiling_db?: number;
+};
+
+/** The version that edits start from: the waiting one, or else the one that plays or played last. */
+export type Head = {
+  version: number;
+  code: string;
+  label: string | null;
+  origin: string;
+  beats_per_bar: number;
+};
+
+export type InstrumentRow = {
+  id: string;
+  port: string;
+  state: string;
+  enabled: boolean;
+  sent: number;
+  problem?: string;
+  fitting_ports?: Array<string>;
+};
+
+export type PointedAt = {
+  kind: "line" | "track" | "note" | "error";
+  text: string;
+  line?: number;
+  track?: string;
+  version?: number;
+  bar?: number;
+};
+
+export type RequestRow = {
+  id: number;
+  text: string;
+  state: "waiting" | "taken" | "applied" | "answered" | "dismissed" | "expired";
+  version: number | null;
+  answer: string | null;
+  pointed: PointedAt | null;
+  time: number;
+};
+
+export type PieceOnAir = {
+  title: string;
+  version: number;
+};
+
+export type PlayedPiece = {
+  title: string;
+  version: number;
+  time: number;
+};
+
+export type QueuedPiece = {
+  title: string;
+  bars: number;
+};
+
+export type SetListView = {
+  running: boolean;
+  title: string | null;
+  now: PieceOnAir | null;
+  played: Array<PlayedPiece>;
+  queued: Array<QueuedPiece>;
+};
+
+export type CaptionText = {
+  text: string;
+};
+
+export type RecordingRow = {
+  source: string;
+  path: string;
+  since: number;
+};
+
+/** A pattern method, `.method(target, options)`, that sends a track's events to an actor. */
+export type Output = {
+  method: string;
+  target?: "none" | "name" | "pattern";
+  title?: string | null;
+};
+
+export type ToPage = {
+  check: { params: Check; answer: Findings };
+  activate: { params: Activate; answer: Activated };
+  stop: { params: Stop; answer: void };
+  unlock: { params: Unlock; answer: Playback };
+  follow: { params: FollowTempo; answer: void };
+  role: { params: Role; answer: void };
+  stored: { params: EditsStored; answer: void };
+  claim: { params: Claim; answer: void };
+  reload: { params: Reload; answer: void };
+  ping: { params: Ping; answer: void };
+  display: { params: ShowTopic; answer: void };
+  announce: { params: Announce; answer: AnnouncementDue };
+  announcing: { params: AwaitAnnouncement; answer: Reached };
+  "capture.start": { params: StartCapture; answer: void };
+  "capture.end": { params: EndCapture; answer: CaptureReport };
+  "render.check": { params: CheckRender; answer: RenderFindings };
+  "render.open": { params: OpenRender; answer: void };
+  "render.next": { params: NextRenderStep; answer: RenderStep };
+  "render.close": { params: CloseRender; answer: void };
+};
+
+export type ToDaemon = {
+  playback: { params: Playback; answer: void };
+  pace: { params: Pace; answer: void };
+  cues: { params: Cues; answer: void };
+  fault: { params: Fault; answer: void };
+  dropout: { params: Dropout; answer: void };
+  reloading: { params: Reloading; answer: void };
+  hello: { params: Hello; answer: void };
+  bye: { params: Bye; answer: void };
+  time: { params: GetTime; answer: Time };
+  call: { params: CallTool; answer: ToolReply };
+  captured: { params: CapturedBlock; answer: void };
+};
+
+export type Topics = {
+  actors: Array<Status>;
+  volume: Volume;
+  piece: Head;
+  instruments: Array<InstrumentRow>;
+  requests: Array<RequestRow>;
+  show: SetListView;
+  caption: CaptionText | null;
+  recording: RecordingRow | null;
+};
