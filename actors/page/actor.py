@@ -159,6 +159,8 @@ class Page(Actor):
             await link.request(message.method.replace("audio", "unlock"), message.params, message.within)
             or {}
         )
+        if isinstance(answer.get("report"), dict):
+            answer["report"]["lowestGain"] = answer["report"]["lowest_gain"]
         return (
             json.loads(
                 json.dumps(answer)

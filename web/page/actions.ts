@@ -72,7 +72,7 @@ export const tabHandlers = {
     connection.value = active ? "active" : "standby";
     wasStandby = !active;
     controller.setEpoch(epoch);
-    if (active) stage.tell("linked");
+    if (active) stage.measureClock();
     else controller.stop();
   },
   stored({ edits, version }) {

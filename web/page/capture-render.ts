@@ -52,7 +52,10 @@ export const renderHandlers = {
   async "render.next"() {
     if (!rendering) throw new Error("The page was reloaded during the export. Try again.");
     const { report, ...step } = v.parse(Step, await rendering.peer.request("next"));
-    return { ...step, report: report && { ...report, peak: report.peak ?? 0, lowest_gain: report.lowestGain ?? 1 } };
+    return {
+      ...step,
+      report: report && { ...report, peak: report.peak ?? 0, lowest_gain: report.lowestGain ?? 1 },
+    };
   },
   "render.close": close,
 } satisfies Partial<Handlers>;

@@ -52,7 +52,10 @@ export const captureHandlers = {
     await stage.request("capture.start", { id, moment, tracks });
   },
   async "capture.end"({ id, moment, bars }) {
-    const { heard, until, output, tracks } = v.parse(Ended, await stage.request("capture.end", { id, moment }));
+    const { heard, until, output, tracks } = v.parse(
+      Ended,
+      await stage.request("capture.end", { id, moment }),
+    );
     const only = heard.length === 1 ? heard[0] : undefined;
     const counts = only && bars ? await countEvents(only.code, bars) : [];
     const versions = heard.map(({ version }) => version);

@@ -4,8 +4,8 @@ import type { Order } from "../checker/trial";
 import { Peer, within } from "../common/peer";
 import { Trial } from "../common/protocol";
 import type { Output } from "../protocol";
-import { served } from "./secrets";
 import { openSandbox } from "./sandbox";
+import { served } from "./secrets";
 
 const WORKERS = 2;
 /** How long code may run without getting a statement, a track or a bar further. Parsing takes more. */
@@ -90,7 +90,10 @@ async function attempt(order: Order, place: Backstage): Promise<Trial | undefine
   };
   const answer = v.safeParse(
     Trial,
-    await Promise.race([worker.peer.request("check", { ...order, outputs }).catch(() => ({})), stuck.promise]),
+    await Promise.race([
+      worker.peer.request("check", { ...order, outputs }).catch(() => ({})),
+      stuck.promise,
+    ]),
   );
   clearTimeout(timer);
   place.give(worker, answer.success);

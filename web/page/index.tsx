@@ -1,10 +1,10 @@
 /** The outer page. It holds the token and the link, and never runs pattern code. */
 import "./style.css";
+import { render } from "preact";
+import { greet, tabHandlers } from "./actions";
 import { announcerHandlers } from "./announcer";
 import { captureHandlers } from "./capture";
 import { renderHandlers } from "./capture-render";
-import { render } from "preact";
-import { greet, tabHandlers } from "./actions";
 import { warmUp } from "./checker";
 import { playbackHandlers, stage, startPlayback } from "./conductor";
 import { onKey } from "./keys";
@@ -25,5 +25,15 @@ if (token) {
   }
   addEventListener("pagehide", () => notify("bye", {}));
 }
-connect({ ...linkHandlers, ...tabHandlers, ...playbackHandlers, ...announcerHandlers, ...captureHandlers, ...renderHandlers }, greet);
+connect(
+  {
+    ...linkHandlers,
+    ...tabHandlers,
+    ...playbackHandlers,
+    ...announcerHandlers,
+    ...captureHandlers,
+    ...renderHandlers,
+  },
+  greet,
+);
 render(<Page />, document.body.appendChild(document.createElement("div")));

@@ -45,7 +45,7 @@ export class StageFrame implements Stage {
   /** How much longer than usual the frame may be silent just now. */
   private busySeconds = 0;
   /** A tempo is only right once the frame has measured the daemon's clock. */
-  private linked: Promise<unknown>;
+  private measured?: Promise<unknown>;
   hasStarted = false;
 
   constructor(listeners: StageListeners) {
@@ -83,7 +83,7 @@ export class StageFrame implements Stage {
     };
     this.peer = this.sandbox.then(({ port }) => Peer.over(port, handlers));
     this.ready.promise.catch(() => {});
-    this.linked = this.request("linked").catch(() => {});
+    this.measureClock();
     this.watch = setInterval(
       () =>
         ++this.silentBeats > this.mostSilentBeats + (this.busySeconds * 1000) / WATCH_MILLISECONDS &&
@@ -97,6 +97,10 @@ export class StageFrame implements Stage {
     return (await this.peer).request(method, params);
   }
 
+  measureClock(): void {
+    this.measured = this.request("linked").catch(() => {});
+  }
+
   async load(trial: Passed): Promise<Loaded[]> {
     return v.parse(v.array(Loaded), await this.request("load", trial.sounds));
   }
@@ -108,7 +112,7 @@ export class StageFrame implements Stage {
   }
 
   async activate({ join, ...order }: Activate, stops: number): Promise<Taken> {
-    if (join) await this.linked;
+    if (join) await this.measured;
     if (playback.peek().audio === "locked") await this.request("unlock");
     const beat = join && { segments: join.segments, take: join.generation };
     return v.parse(Taken, await this.request("take", { ...order, epoch: stops, join: beat } satisfies Take));

@@ -54,8 +54,8 @@ export type Segment = {
   at: number;
   bar: number;
   cps: number;
-  slope?: number;
-  beats_per_bar?: number;
+  slope: number;
+  beats_per_bar: number;
 };
 
 /** The tempo that the transport has kept while there was no page. */
@@ -421,19 +421,19 @@ export type Output = {
 };
 
 export type ToPage = {
-  check: { params: Check; answer: Findings };
-  activate: { params: Activate; answer: Activated };
-  stop: { params: Stop; answer: void };
-  unlock: { params: Unlock; answer: Playback };
-  follow: { params: FollowTempo; answer: void };
-  role: { params: Role; answer: void };
-  stored: { params: EditsStored; answer: void };
-  claim: { params: Claim; answer: void };
-  reload: { params: Reload; answer: void };
-  ping: { params: Ping; answer: void };
-  display: { params: ShowTopic; answer: void };
-  announce: { params: Announce; answer: AnnouncementDue };
-  announcing: { params: AwaitAnnouncement; answer: Reached };
+  "check": { params: Check; answer: Findings };
+  "activate": { params: Activate; answer: Activated };
+  "stop": { params: Stop; answer: void };
+  "unlock": { params: Unlock; answer: Playback };
+  "follow": { params: FollowTempo; answer: void };
+  "role": { params: Role; answer: void };
+  "stored": { params: EditsStored; answer: void };
+  "claim": { params: Claim; answer: void };
+  "reload": { params: Reload; answer: void };
+  "ping": { params: Ping; answer: void };
+  "display": { params: ShowTopic; answer: void };
+  "announce": { params: Announce; answer: AnnouncementDue };
+  "announcing": { params: AwaitAnnouncement; answer: Reached };
   "capture.start": { params: StartCapture; answer: void };
   "capture.end": { params: EndCapture; answer: CaptureReport };
   "render.check": { params: CheckRender; answer: RenderFindings };
@@ -443,26 +443,26 @@ export type ToPage = {
 };
 
 export type ToDaemon = {
-  playback: { params: Playback; answer: void };
-  pace: { params: Pace; answer: void };
-  cues: { params: Cues; answer: void };
-  fault: { params: Fault; answer: void };
-  dropout: { params: Dropout; answer: void };
-  reloading: { params: Reloading; answer: void };
-  hello: { params: Hello; answer: void };
-  bye: { params: Bye; answer: void };
-  time: { params: GetTime; answer: Time };
-  call: { params: CallTool; answer: ToolReply };
-  captured: { params: CapturedBlock; answer: void };
+  "playback": { params: Playback; answer: void };
+  "pace": { params: Pace; answer: void };
+  "cues": { params: Cues; answer: void };
+  "fault": { params: Fault; answer: void };
+  "dropout": { params: Dropout; answer: void };
+  "reloading": { params: Reloading; answer: void };
+  "hello": { params: Hello; answer: void };
+  "bye": { params: Bye; answer: void };
+  "time": { params: GetTime; answer: Time };
+  "call": { params: CallTool; answer: ToolReply };
+  "captured": { params: CapturedBlock; answer: void };
 };
 
 export type Topics = {
-  actors: Array<Status>;
-  volume: Volume;
-  piece: Head;
-  instruments: Array<InstrumentRow>;
-  requests: Array<RequestRow>;
-  show: SetListView;
-  caption: CaptionText | null;
-  recording: RecordingRow | null;
+  "actors": Array<Status>;
+  "volume": Volume;
+  "piece": Head;
+  "instruments": Array<InstrumentRow>;
+  "requests": Array<RequestRow>;
+  "show": SetListView;
+  "caption": CaptionText | null;
+  "recording": RecordingRow | null;
 };

@@ -13,7 +13,10 @@ const SYNTAX = { ecmaVersion: 2022, allowAwaitOutsideFunction: true, locations: 
 /** A failure that is already worded for the person. */
 export class Failure extends Error {
   /** With `isAtStatement`, its line is that of the statement that was being evaluated. */
-  constructor(readonly problem: Problem, readonly isAtStatement = false) {
+  constructor(
+    readonly problem: Problem,
+    readonly isAtStatement = false,
+  ) {
     super(problem.message);
   }
 }

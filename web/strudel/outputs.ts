@@ -35,8 +35,12 @@ function patternMethod({ method, target }: Compiled["outputs"][number]): Loose {
     // Strudel's own .midi() also takes one object, with the name as its `port`.
     if (name && typeof name === "object" && !isPattern(name)) ({ port: name, ...given } = name);
     const options = settled(given, method);
-    const to = (each: unknown) => routed(this, { output: method, target: each === undefined ? null : String(each), options });
-    if (target === "pattern") return reify(name ?? "default").fmap(to).innerJoin();
+    const to = (each: unknown) =>
+      routed(this, { output: method, target: each === undefined ? null : String(each), options });
+    if (target === "pattern")
+      return reify(name ?? "default")
+        .fmap(to)
+        .innerJoin();
     return to(plain(name, `The instrument of .${method}()`));
   };
 }

@@ -17,7 +17,7 @@ function restart(name: string): void {
   else attempt("Not restarted", "restart_device", { name });
 }
 
-function ActorRow({ name, state, restarts, pid, last_error }: Status) {
+function ActorRow({ name, state, restarts = 0, pid, last_error }: Status) {
   return (
     <tr
       data-actor={name}
@@ -55,7 +55,7 @@ function Activity({ sent }: { sent: number }) {
   );
 }
 
-function InstrumentRow({ id, port, state, enabled, sent, problem }: InstrumentRow) {
+function Instrument({ id, port, state, enabled, sent, problem }: InstrumentRow) {
   return (
     <tr
       data-instrument={id}
@@ -108,7 +108,7 @@ export function Rig() {
         <table>
           <tbody>
             {instruments.value?.map((instrument) => (
-              <InstrumentRow key={instrument.id} {...instrument} />
+              <Instrument key={instrument.id} {...instrument} />
             ))}
           </tbody>
         </table>

@@ -4,7 +4,7 @@ import { stop } from "../actions";
 import { discardTyping, playText, unplayed } from "../editor/editor";
 import { callTool } from "../link";
 import { attempt } from "../notices";
-import { connection, topic, head, playback, pulse } from "../state";
+import { connection, head, playback, pulse, topic } from "../state";
 import { closeBox, opens, withFields } from "./floating";
 import { Meter } from "./meter";
 import { Export, Record } from "./takes";
