@@ -17,7 +17,8 @@ CAUSES = {
 
 @dataclass
 class Stretch:
-    first: Dropout
+    bar: float | None
+    cause: str
     seconds: float
     until: float
     told_at: float
@@ -32,17 +33,21 @@ class Dropouts:
     def add(self, dropout: Dropout) -> list[Event]:
         self._seconds += dropout.seconds
         until, stretch = dropout.at + dropout.seconds, self._latest[-1] if self._latest else None
-        if stretch and dropout.at < stretch.until + JOINING_SECONDS:
+        if stretch and stretch.cause == dropout.cause and dropout.at < stretch.until + JOINING_SECONDS:
             stretch.seconds, stretch.until = stretch.seconds + dropout.seconds, max(stretch.until, until)
             if dropout.at < stretch.told_at + REMINDER_SECONDS:
                 return []
             stretch.told_at, what = dropout.at, "The sound is still dropping out"
         else:
-            stretch, what = Stretch(dropout, dropout.seconds, until, dropout.at), "The sound dropped out"
-            self._latest = [*self._latest[1 - LATEST_SHOWN :], stretch]
-            self._count += 1
+            stretch = self._begin(Stretch(dropout.bar, dropout.cause, dropout.seconds, until, dropout.at))
+            what = "The sound dropped out"
         shed = " Ringing tails were cut to catch up." if dropout.shed else ""
         return [News("dropout", f"{what}. {CAUSES[dropout.cause]}{shed}", described(stretch))]
+
+    def add_lost_page(self, since: float, until: float) -> None:
+        """The silence while a page or its stage was replaced, which has had news of its own."""
+        self._seconds += until - since
+        self._begin(Stretch(None, "page_lost", until - since, until, since))
 
     def summary(self, now: float) -> Json | None:
         if not self._count:
@@ -52,7 +57,12 @@ class Dropouts:
         ]
         return {"count": self._count, "seconds": round(self._seconds, 3), "latest": latest}
 
+    def _begin(self, stretch: Stretch) -> Stretch:
+        self._latest = [*self._latest[1 - LATEST_SHOWN :], stretch]
+        self._count += 1
+        return stretch
+
 
 def described(stretch: Stretch) -> Json:
-    bar = {} if stretch.first.bar is None else {"bar": round(stretch.first.bar, 2)}
-    return bar | {"seconds": round(stretch.seconds, 3), "cause": stretch.first.cause}
+    bar = {} if stretch.bar is None else {"bar": round(stretch.bar, 2)}
+    return bar | {"seconds": round(stretch.seconds, 3), "cause": stretch.cause}

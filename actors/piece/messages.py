@@ -128,6 +128,7 @@ class PieceState:
     peak_db: float | None
     late_events: int
     dropouts: Json | None  # since the music began
+    doubt: str | None
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ from .messages import PieceState
 from .playback import PlaybackState
 
 COUNT_PLAYED_SECONDS = 30
+# A page that plays reports twice a second.
+OVERDUE_SECONDS = 1.5
 
 
 class PlaybackTracker:
@@ -36,6 +38,8 @@ class PlaybackTracker:
         self._wanted_file = wanted_file
         self._was_wanted: bool | None = None
         self._pace: Pace | None = None
+        self._reported_at = 0.0
+        self._lost_at: float | None = None
         self._dropouts = Dropouts()
         self._uncounted: tuple[int, float] | None = None  # the version that is heard, and since when
         context.listen(PageJoined, lambda joined: self.follow(state.page_joined(joined.playback)))
@@ -51,9 +55,11 @@ class PlaybackTracker:
         """Call it with what each step of the state returns."""
         if (wanted := self.state.phase != "stopped") != self._was_wanted:
             self._set_wanted(wanted)
+        self._count_silence()
         if self.state.heard != (self._uncounted and self._uncounted[0]):
             if played := self._take_played():
                 self._context.spawn(self._store_played, *played)
+            self._reported_at = time.monotonic() if self.state.heard else self._reported_at
             self._uncounted = (self.state.heard, time.monotonic()) if self.state.heard else None
         self.changed.fire()
         for event in events:
@@ -61,7 +67,9 @@ class PlaybackTracker:
 
     def summary(self) -> PieceState:
         state, report, pace = self.state, self.state.report, self._pace
-        is_playing = state.heard is not None
+        is_playing, overdue = state.heard is not None, time.monotonic() - self._reported_at
+        is_fresh = is_playing and overdue < OVERDUE_SECONDS
+        doubt = f"The page has not reported for {overdue:.0f} s, so its sound may have stopped."
         return PieceState(
             started=state.has_page,
             playing=is_playing,
@@ -69,9 +77,10 @@ class PlaybackTracker:
             waiting=vars(report.waiting) if report and report.waiting else None,
             audio="no_page" if not report else "running" if report.audio == "running" else "needs_click",
             error=state.error,
-            peak_db=round(20 * math.log10(pace.peak), 1) if is_playing and pace and pace.peak > 0 else None,
+            peak_db=round(20 * math.log10(pace.peak), 1) if is_fresh and pace and pace.peak > 0 else None,
             late_events=pace.late_events if pace else 0,
             dropouts=self._dropouts.summary(time.monotonic()),
+            doubt=doubt if is_playing and not is_fresh else None,
         )
 
     async def count_played(self) -> None:
@@ -95,8 +104,18 @@ class PlaybackTracker:
             self._transport.tell(Anchor(None, epoch=self._context.stops.epoch))
         self._was_wanted = wanted
 
+    def _count_silence(self) -> None:
+        """A page that only lost its link has played on, and so is no dropout."""
+        if self.state.phase in ("reloading", "needs_music") and self._reported_at:
+            self._lost_at = self._lost_at or self._reported_at
+        elif self.state.phase == "stopped":
+            self._lost_at = None
+        elif self.state.heard and self._lost_at:
+            self._dropouts.add_lost_page(self._lost_at, time.monotonic())
+            self._lost_at = None
+
     def _keep_pace(self, pace: Pace) -> None:
-        self._pace = pace
+        self._pace, self._reported_at = pace, time.monotonic()
 
     def _take_played(self) -> tuple[int, float] | None:
         if not self._uncounted:

@@ -47,7 +47,11 @@ async def get_session_state(call: Call) -> Reply:
     actors = [
         {key: value for key, value in vars(each).items() if value} for each in call.rig.supervisor.statuses()
     ]
-    rare = {"dropouts": state.dropouts, "following": leader and leader.tempo and leader.source}
+    rare = {
+        "dropouts": state.dropouts,
+        "doubt": state.doubt,
+        "following": leader and leader.tempo and leader.source,
+    }
     data = {key: value for key, value in (vars(state) | clock | rare).items() if value or key not in rare}
     data["actors"] = actors
     if version and len(version.code) > LONGEST_STATE_CODE:

@@ -1,12 +1,15 @@
 """What comes back after a freeze, and what replies say about the piece."""
 
 import resource
+import time
 
 import psutil
 import trio
 import trio.testing
 
 from tests.support.home import until
+from tests.support.midi import START, TICK, list_instruments
+from tests.support.midi import studio as studio
 from tests.support.page import logged, model_and_tab, state_when
 
 FREEZE = "setTimeout(() => { for (;;); })"
@@ -32,8 +35,11 @@ async def test_a_change_that_was_replaced_while_it_waited_does_not_come_back(hom
         await state_when(model, lambda state: state["version"] == 3)
         await tab.in_stage(FREEZE)
         assert (await model.news_of("late_error"))["version"] == 3
-        await state_when(model, lambda state: state["playing"])
+        state = await state_when(model, lambda state: state["playing"])
         assert await pitch_at_the_output(tab) == 300
+        assert any(
+            each["cause"] == "page_lost" and each["seconds"] > 2 for each in state["dropouts"]["latest"]
+        )
 
 
 async def test_the_advice_of_a_refused_edit_works_while_a_change_waits(home):
@@ -104,3 +110,21 @@ async def test_an_edit_while_the_daemon_is_away_takes_its_metre(home):
         await tab.press("Control+Enter")
         await until(lambda: tab.in_stage("__ear.events.length > 3"))
         assert (await state_when(model, lambda state: state["version"] == 2 and state["bpm"]))["bpm"] == 180
+
+
+async def test_a_new_tempo_while_following_a_clock_answers_with_that_clock_s(home, studio):
+    leader = await studio.device("Leader", "out")
+    list_instruments(home.path, {"id": "leader", "port": "Leader", "clock": "follow"})
+    async with home.model() as model:
+        await model.call("set_code", code='s("bd*4")')
+        await state_when(
+            model,
+            lambda state: any(
+                "(input)" in each["name"] and each["state"] == "running" for each in state["actors"]
+            ),
+        )
+        leader.play([(0, START), *((0.01 + tick / 40, TICK) for tick in range(40 * 70))], time.monotonic())
+        await state_when(model, lambda state: abs(state["bpm"] - 100) < 1, within=60)
+        reply = await model.call("set_tempo", bpm=140)
+        assert abs(reply["bpm"] - 100) < 5 and reply["following"] == "leader" and "140" in reply["note"]
+        assert (await model.news_of("following"))["source"] == "leader"

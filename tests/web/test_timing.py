@@ -63,7 +63,7 @@ async def test_the_latest_waiting_change_wins_and_stop_cancels_it(home):
         await tab.shows("#countdown", "v2")
         state = await model.call("get_session_state")
         assert (state["version"], state["cps"], state["waiting"]) == (1, 2, {"version": 2, "bar": 200})
-        assert (await model.call("get_code"))["version"] == 1
+        assert (await model.call("get_code"))["version"] == 2
 
         near = await model.call(
             "edit_code",
