@@ -4,12 +4,20 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from backline.actors.library import messages
-from backline.actors.library.messages import KeyRule, MixRules, Shape, View
+from backline.actors.library.messages import (
+    GetLastTold,
+    KeyRule,
+    MixRules,
+    SetLastTold,
+    Shape,
+    View,
+    WantedSet,
+)
 from backline.actors.runtime.messages import Json
 from backline.daemon.mcp.toolset import Call, Toolset
 
-from .library_arguments import Count, Filter, Id, PlaylistName, ask, client_of, within
+from .library_arguments import Count, Filter, Id, Offset, PlaylistName, within
+from .library_calls import ask, client_of, worker
 
 DEFAULT_SET_MINUTES = 60
 
@@ -21,18 +29,18 @@ toolset = Toolset(
 
 
 @toolset.tool("reads")
-async def library_info(call: Call, offset: Count = 0) -> Json:
+async def library_info(call: Call, offset: Offset = 0) -> Json:
     """Track total, coverage of bpm, key, energy and tags, key notation, genres, playlist and tag counts,
     recent changes."""
-    return await ask(call, messages.Summarise(offset))
+    return await ask(call, worker.summarise, offset)
 
 
 @toolset.tool("reads")
 async def list_playlists(
-    call: Call, tree: bool = False, limit: Count | None = None, offset: Count = 0
+    call: Call, tree: bool = False, limit: Count | None = None, offset: Offset = 0
 ) -> Json:
     """Playlists, smartlists and folders in library order. Any playlist_id may be a path."""
-    return await ask(call, messages.ListPlaylists(tree, View(limit, offset)))
+    return await ask(call, worker.list_playlists, tree, View(limit, offset))
 
 
 @toolset.tool("reads")
@@ -42,10 +50,10 @@ async def get_playlist_tracks(
     fields: list[str] | None = None,
     full: bool = False,
     limit: Count | None = None,
-    offset: Count = 0,
+    offset: Offset = 0,
 ) -> Json:
     """A playlist's tracks, in order."""
-    return await ask(call, messages.ReadPlaylist(playlist_id, View(limit, offset, fields, full)))
+    return await ask(call, worker.read_playlist, playlist_id, View(limit, offset, fields, full))
 
 
 @toolset.tool("reads")
@@ -56,7 +64,7 @@ async def search_tracks(
     fields: list[str] | None = None,
     full: bool = False,
     limit: Count = 50,
-    offset: Count = 0,
+    offset: Offset = 0,
 ) -> Json:
     """`filter`, in every tool, ANDs any track fields: {"genre":"dub","bpm":"118-124","energy":">7",
     "key":"4A","dateAdded":">=2025-03","playlist":"Sets/Friday","tags":{"all":["Dusk"],"none":["Vocal"]}}.
@@ -64,13 +72,13 @@ async def search_tracks(
     {"is":whole text} work anywhere. Keys in any notation. A tag is an id, label or Category/Label.
     sort: "-dateAdded,title". In track lists `fields` picks, `full` gives all, and next_offset means there
     is more."""
-    return await ask(call, messages.Search(filter or {}, sort, View(limit, offset, fields, full)))
+    return await ask(call, worker.search, filter or {}, sort, View(limit, offset, fields, full))
 
 
 @toolset.tool("reads")
-async def get_track(call: Call, track_id: Id, offset: Count = 0) -> Json:
+async def get_track(call: Call, track_id: Id, offset: Offset = 0) -> Json:
     """The full record, with cues."""
-    return await ask(call, messages.ReadTrack(track_id, offset))
+    return await ask(call, worker.read_track, track_id, offset)
 
 
 @toolset.tool("reads")
@@ -81,17 +89,17 @@ async def list_untagged_tracks(
     fields: list[str] | None = None,
     full: bool = False,
     limit: Count = 50,
-    offset: Count = 0,
+    offset: Offset = 0,
 ) -> Json:
     """Tracks with no custom tag."""
     untagged: Json = {"tags": False} | ({} if playlist_id is None else {"playlist": playlist_id})
-    return await ask(call, messages.Search(untagged, sort, View(limit, offset, fields, full)))
+    return await ask(call, worker.search, untagged, sort, View(limit, offset, fields, full))
 
 
 @toolset.tool("reads")
-async def list_custom_tag_categories(call: Call, offset: Count = 0) -> Json:
+async def list_custom_tag_categories(call: Call, offset: Offset = 0) -> Json:
     """Tag categories and their tags."""
-    return await ask(call, messages.ListTags(offset))
+    return await ask(call, worker.list_tags, offset)
 
 
 @toolset.tool("reads")
@@ -105,12 +113,12 @@ async def find_similar_tracks(
     fields: list[str] | None = None,
     full: bool = False,
     limit: Count = 20,
-    offset: Count = 0,
+    offset: Offset = 0,
 ) -> Json:
     """What mixes with a track, best first, with `why`. tempo_tolerance is in percent; ratios admits half,
     double and 3:2 tempo."""
     rules, view = MixRules(key_match, tempo_tolerance, ratios), View(limit, offset, fields, full)
-    return await ask(call, messages.FindSimilar(track_id, rules, filter or {}, view))
+    return await ask(call, worker.find_similar, track_id, rules, filter or {}, view)
 
 
 @toolset.tool("reads")
@@ -132,13 +140,13 @@ async def build_set(
     seed: Count | None = None,
     fields: list[str] | None = None,
     full: bool = False,
-    offset: Count = 0,
+    offset: Offset = 0,
 ) -> Json:
     """Plans a set that holds key and tempo at each step, with no artist twice running and no recording
     twice, or names what blocks it. energy is the arc, like [3,6,4]. filter must hold; prefer is filters to
     lean to. Tempo and length tolerances are percent. Saves nothing: pass track_ids to create_playlist."""
     minutes = minutes or (None if count else DEFAULT_SET_MINUTES)
-    request = messages.BuildSet(
+    wanted = WantedSet(
         Shape(minutes, count, energy or (), energy_tolerance, length_tolerance, overlap_seconds),
         MixRules(key_match, tempo_tolerance, ratios),
         start_track_id,
@@ -146,9 +154,8 @@ async def build_set(
         filter or {},
         [prefer] if isinstance(prefer, dict) else prefer or [],
         seed,
-        View(None, offset, fields, full),
     )
-    return await ask(call, request)
+    return await ask(call, worker.build_set, wanted, View(None, offset, fields, full))
 
 
 @toolset.tool("changes")
@@ -164,20 +171,23 @@ async def export_playlist(
     """Saves a playlist or tracks as a file for a DJ program to import."""
     title = name or (playlist_id if isinstance(playlist_id, str) else "playlist")
     stem = "".join(each if each.isalnum() or each in " -_" else "-" for each in title)[:60]
-    target = call.output_path(path, f"{stem}.{'xml' if format == 'rekordbox' else format}", overwrite)
-    return await ask(call, messages.Export(format, playlist_id, track_ids, name, target))
+    with call.claim_output(path, f"{stem}.{'xml' if format == 'rekordbox' else format}", overwrite) as claim:
+        async with claim.drafts() as folder:
+            draft = folder / "draft"
+            reply = await ask(call, worker.export, format, playlist_id, track_ids, name, claim.path, draft)
+            return {"path": str(await claim.deliver(draft))} | reply | claim.note
 
 
-async def ask_player(call: Call, request: messages.Request) -> Json:
-    reply = await ask(call, request)
-    call.rig.supervisor.ref("library").tell(messages.Heard(client_of(call), reply["player_id"]))
+def told(call: Call, reply: Json) -> Json:
+    """Notes what a reply says that the player holds, for this client's next `wait_for_track_change`."""
+    call.rig.supervisor.ref("library").tell(SetLastTold(client_of(call), reply["player_id"] or ""))
     return reply
 
 
 @toolset.tool("reads")
 async def now_playing(call: Call) -> Json:
     """What Lexicon's player holds, if anything, with progress and seconds left."""
-    return await ask_player(call, messages.ReadPlayer())
+    return told(call, await ask(call, worker.now_playing))
 
 
 @toolset.tool("reads")
@@ -185,7 +195,9 @@ async def wait_for_track_change(
     call: Call, since_track_id: Id | str | None = None, timeout: Annotated[float, within(0, 1800)] = 45
 ) -> Json:
     """Waits until player_id differs from since_track_id (default: the last you were told)."""
-    return await ask_player(call, messages.AwaitTrackChange(since_track_id, timeout))
+    if since_track_id is None:
+        since_track_id = await call.ask("library", GetLastTold(client_of(call)))
+    return told(call, await ask(call, worker.await_track_change, since_track_id, timeout))
 
 
 @toolset.tool("changes")
@@ -193,4 +205,4 @@ async def audition_track(
     call: Call, track_id: Id, from_seconds: Annotated[float, within(0, 86_400)] = 0
 ) -> Json:
     """Loads, seeks and plays a track in Lexicon."""
-    return await ask_player(call, messages.Audition(track_id, from_seconds, call.epoch))
+    return told(call, await ask(call, worker.audition, track_id, from_seconds, call.epoch))

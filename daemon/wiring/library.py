@@ -1,5 +1,6 @@
 """The DJ's library."""
 
+from backline.actors.library.memory import must_wake
 from backline.actors.runtime.actor import Actor, Context
 from backline.daemon.rig import Rig
 
@@ -12,4 +13,4 @@ def wire(rig: Rig) -> None:
             context, rig.settings.library, rig.settings.lexicon, rig.store, rig.folder("config")
         )
 
-    rig.add_actor("library", make, sections=["library", "lexicon"])
+    rig.add_actor("library", make, sections=["library", "lexicon"], must_wake=must_wake)

@@ -15,6 +15,9 @@ ANSWER_SECONDS = 10.0
 PAIRING_SECONDS = 130.0  # Lexicon leaves its question open for two minutes
 APPROVAL_WAIT_SECONDS = 20.0
 RECONNECT_SECONDS = 2.0
+# The player confirms nothing, so each effect is polled for.
+POLL_SECONDS = 0.05
+EFFECT_SECONDS = 5.0
 BUSY_BACKOFF = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 
 BUSY, NO_ROUTE, BLOCKED, BAD_TOKEN, AWAITING_APPROVAL, ALREADY_PAIRED = 2, 4, 6, 9, 10, 11
@@ -50,7 +53,11 @@ class Rejected(Refusal):
         self.code = code
 
 
-class LexiconApi:
+def player_seconds(state: Json) -> float:
+    return state.get("currentTime", state.get("seconds")) or 0
+
+
+class LexiconApi(trio.abc.AsyncResource):
     def __init__(
         self,
         base_url: str,
@@ -127,6 +134,29 @@ class LexiconApi:
             if rejected.code != NO_ROUTE:
                 raise
             return None
+
+    async def control(self, action: str, /, **parameters: object) -> None:
+        body = {"action": action} | ({"parameters": parameters} if parameters else {})
+        await self.call("POST", "/control", body)
+
+    async def pause(self) -> str | None:
+        """None once the player's time stands still, or else a sentence that says what is in doubt."""
+        with trio.move_on_after(EFFECT_SECONDS):
+            try:
+                await self.control("MusicPlayer_Pause")
+                earlier = None
+                while (seconds := player_seconds(await self.call("GET", "/playing"))) != earlier:
+                    earlier = seconds
+                    await trio.sleep(POLL_SECONDS)
+            except Closed:
+                return None
+            except Refusal as refusal:
+                return f"Lexicon's player may still be playing. {refusal}"
+            return None
+        return "Lexicon's player did not pause."
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
 
     async def _send(self, method: str, path: str, body: Json | None, query: dict[str, int]) -> httpx.Response:
         # The deadline takes in the queue, so that a frozen Lexicon costs each caller one wait.

@@ -1,80 +1,68 @@
-"""Run by the library actor, with the link on standard input and output."""
+"""The library's worker process, which the library actor starts."""
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import trio
 
-from backline.actors.runtime.messages import Hush, Message
+from backline.actors.runtime.worker_channel import Channel
 
-from .. import link
-from ..messages import Ask
 from ..sources.files import LibraryFile
 from ..sources.lexicon import Lexicon
 from ..sources.lexicon_api import LexiconApi
-from ..sources.source import Source
-from . import (
-    commands,
-    exporting,
-    file_writes,
-    player,
-    playlist_writes,
-    reads,
-    relinking,
-    selecting,
-    tag_writes,
-    undoing,
-)
+from . import functions
+from .changes import Change
 from .library import Library
 
 # A scan must not take a core from the audio.
 NICENESS = 5
-PARTS = (
-    *(reads, selecting, exporting, player, commands),
-    *(tag_writes, playlist_writes, file_writes, relinking, undoing),
-)
-HANDLERS = {kind: handler for part in PARTS for kind, handler in part.serves.handlers.items()}
 
 
-class Worker:
+class Requests:
+    """What the actor may ask."""
+
     def __init__(self, nursery: trio.Nursery) -> None:
         self._nursery = nursery
         self._library: Library
-        sending, receiving = trio.lowlevel.FdStream(os.dup(1)), trio.lowlevel.FdStream(os.dup(0))
-        os.dup2(2, 1)  # whatever a library prints stays out of the link
-        self.link = link.Link(sending, receiving, self._answer)
+        handlers = (self.open, self.call, self.change, self.cancel_player_starts, self.pause)
+        self.daemon = Channel.to_daemon({each.__name__: each for each in handlers})
 
-    async def _answer(self, message: Message[Any]) -> Any:
-        match message:
-            case Ask():
-                reply = await HANDLERS[type(message.request)](self._library, message.request, message.client)
-                # Half an emoji in one title would make the whole reply unsendable.
-                return json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
-            case Hush():
-                return await player.hush(self._library)
-            case link.Open():
-                self._library = Library(self._source(message), self.link)
-        return None
-
-    def _source(self, settings: link.Open) -> Source:
-        if settings.source != "lexicon":
-            return LibraryFile(Path(settings.source))
+    async def open(self, file: Path | None, base_url: str, api_key: str | None, token: str | None) -> None:
+        if file:
+            self._library = Library(LibraryFile(file), self.daemon)
+            return
         api = LexiconApi(
-            settings.base_url,
-            settings.api_key,
-            settings.paired_token,
+            base_url,
+            api_key,
+            token,
             self._nursery,
-            keep_token=lambda token: self.link.tell(link.KeepToken(token)),
-            show_absence=lambda reason: self.link.tell(link.Presence(reason)),
+            keep_token=lambda token: self.daemon.notify(token=token),
+            show_absence=lambda reason: self.daemon.notify(absent_because=reason),
         )
-        return Lexicon(api, self._nursery)
+        self._library = Library(Lexicon(api, self._nursery), self.daemon)
+
+    async def call(self, function: str, arguments: Sequence[Any]) -> Any:
+        reply = await getattr(functions, function)(self._library, *arguments)
+        # Half an emoji in one title would make the whole reply unsendable.
+        return json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
+
+    async def change(self, function: str, arguments: Sequence[Any], client: str, change_id: int) -> Any:
+        return await self.call(function, (Change(self._library, client, change_id), *arguments))
+
+    async def cancel_player_starts(self) -> None:
+        for scope in self._library.player_starts:
+            scope.cancel()
+
+    async def pause(self) -> str | None:
+        return await self._library.lexicon.api.pause()
 
 
 async def main() -> None:
     async with trio.open_nursery() as nursery:
-        await Worker(nursery).link.serve()
+        await Requests(nursery).daemon.carry()
         nursery.cancel_scope.cancel()
 
 

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..link import BeginChange, PutStep
 from ..sources.lexicon_api import Unreachable
 from .library import Library
 
@@ -42,10 +41,12 @@ class Subject(ABC):
 
 
 class Change:
-    def __init__(self, library: Library, client: str, tool: str, undoes: int | None = None) -> None:
-        self._daemon = library.daemon
-        self._begin = BeginChange(client, tool, undoes)
-        self._id: int | None = None
+    """One write that a client has asked for. The journal has it already, under `change_id`."""
+
+    def __init__(self, library: Library, client: str, change_id: int) -> None:
+        self.client = client
+        self._journal = library.journal
+        self._id = change_id
         self._numbered = 0
         self._kept: set[int] = set()
 
@@ -54,12 +55,13 @@ class Change:
         """None as long as nothing has been changed."""
         return self._id if self._kept else None
 
+    async def begin_undo(self, change_id: int | None) -> Json:
+        return await self._journal.begin_undo(self._id, self.client, change_id)
+
     async def note(self, step: Json | None, number: int | None = None) -> int:
-        if self._id is None:
-            self._id = await self._daemon.ask(self._begin)
         if number is None:
             number = self._numbered = self._numbered + 1
-        await self._daemon.ask(PutStep(self._id, number, step))
+        await self._journal.put_step(self._id, number, step)
         (self._kept.add if step else self._kept.discard)(number)
         return number
 

@@ -10,15 +10,14 @@ from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.wording import explain, nearest
 
-from ..messages import LARGEST_WRITE, RunCommand
+from ..messages import LARGEST_WRITE
 from ..model.tracks import caption
 from ..sources.lexicon import Lexicon
 from .changes import Change
-from .library import Handlers, Library
-from .player import control, read_player, sounding
+from .library import Library
+from .player import read_player, sounding
 from .track_edits import EDITABLE, Color
 
-serves = Handlers()
 TARGETS_NAMED = 50
 NO_UNDO = "Backline has no undo for this."
 
@@ -136,16 +135,23 @@ async def targets_of(library: Library, action: Action, parameters: Json) -> list
     return [{"id": track["id"], "track": caption(track)} for track in tracks]
 
 
-async def only_jumps(lexicon: Lexicon, request: RunCommand, targets: list[Json] | None) -> bool:
-    if request.action != "MusicPlayer_Hotcue" or not targets or targets[0]["id"] is None:
+async def only_jumps(lexicon: Lexicon, name: str, parameters: Json, targets: list[Json] | None) -> bool:
+    if name != "MusicPlayer_Hotcue" or not targets or targets[0]["id"] is None:
         return False
     cues = (await lexicon.track(targets[0]["id"])).get("cuepoints") or ()
-    return any(cue.get("position") == request.parameters["index"] for cue in cues)
+    return any(cue.get("position") == parameters["index"] for cue in cues)
 
 
-@serves
-async def run_command(library: Library, request: RunCommand, client: str) -> Json:
-    lexicon, name = library.lexicon, request.action
+async def send_command(
+    library: Library,
+    client: str,
+    name: str | None,
+    parameters: Json,
+    epoch: int,
+    change: Change | None = None,
+) -> Json:
+    """An action that changes data is sent only with a `change`. Without one, its targets are shown."""
+    lexicon = library.lexicon
     if name is None:
         return {"actions": {name: listed(action) for name, action in ACTIONS.items()}}
     if not (action := ACTIONS.get(name)):
@@ -154,29 +160,34 @@ async def run_command(library: Library, request: RunCommand, client: str) -> Jso
             "shops or runs plug-ins. Give no action to see the list.",
             nearest=nearest(name, ACTIONS),
         )
-    check_parameters(name, action, request.parameters)
-    targets = await targets_of(library, action, request.parameters)
+    check_parameters(name, action, parameters)
+    targets = await targets_of(library, action, parameters)
     reply: Json = {
         "action": name,
         "targets": "whatever is selected in Lexicon's window; before 1.12 it cannot say",
     }
     if targets is not None:
         reply |= {"targets": targets[:TARGETS_NAMED], "targets_total": len(targets)}
-    if changes := action.changes and not await only_jumps(lexicon, request, targets):
+    if changes := action.changes and not await only_jumps(lexicon, name, parameters, targets):
         reply |= {"changes": action.changes, "undo": NO_UNDO}
         memory = library.memory_of(client)
         shown_name, shown_targets = memory.pop("command", (name, targets))
-        if not request.confirmed:
+        if not change:
             memory["command"] = name, targets
             return {"status": "needs_confirmation"} | reply
         if shown_name == name and shown_targets != targets:
             memory["command"] = name, targets
             raise Refusal("The targets have changed since they were shown, so nothing was sent.", **reply)
-        change = Change(library, client, "run_lexicon_command")
         await change.note({"kind": "command", "action": name})
         reply["change_id"] = change.id
-    async with sounding(library, request.epoch) if action.sounds else nullcontext():
-        await control(lexicon, name, **request.parameters)
+    async with sounding(library, epoch) if action.sounds else nullcontext():
+        await lexicon.api.control(name, **parameters)
     if changes:
         lexicon.expire()
     return {"status": "sent", "note": "Lexicon does not say when an action is done."} | reply
+
+
+async def run_lexicon_command(
+    library: Library, change: Change, name: str, parameters: Json, epoch: int
+) -> Json:
+    return await send_command(library, change.client, name, parameters, epoch, change)

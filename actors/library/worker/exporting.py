@@ -3,29 +3,29 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import trio
 
-from backline.actors.runtime.files import replacing
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import Export
+from ..messages import PlaylistName
 from ..model.keys import musical, read_key
 from ..model.locations import on_disk, without_system_volume
 from ..model.tracks import FIELDS
 from ..sources import rekordbox
 from ..sources.files import LibraryFile
-from .library import IDS_SHOWN, Handlers, Library
-
-serves = Handlers()
+from .library import IDS_SHOWN, Library
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 LINE_BREAKS = re.compile("[\x00-\x1f\x85\u2028\u2029]+")
 COLOR_CODES = {name: "0x" + code[2:] for code, name in rekordbox.TRACK_COLORS.items()}
 LOOP = 4
+
+Format = Literal["m3u8", "rekordbox"]
 
 
 def location_url(location: str) -> str:
@@ -95,7 +95,7 @@ def rekordbox_xml(tracks: Sequence[Json], name: str) -> bytes:
     return bytes(ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True))
 
 
-def save(request: Export, tracks: list[Json], name: str) -> list[int]:
+def save(format: Format, tracks: list[Json], name: str, path: Path, draft: Path) -> list[int]:
     """Returns the tracks whose files are not on this computer."""
     missing = []
     for track in tracks:
@@ -104,25 +104,32 @@ def save(request: Export, tracks: list[Json], name: str) -> list[int]:
             missing += [] if found else [track["id"]]
             track["location"] = without_system_volume(found or track["location"])
     try:
-        with replacing(request.path) as file:
-            file.write((m3u8 if request.format == "m3u8" else rekordbox_xml)(tracks, name))
+        draft.write_bytes((m3u8 if format == "m3u8" else rekordbox_xml)(tracks, name))
     except OSError as error:
-        raise Refusal(f"Cannot write {request.path}: {error.strerror}.") from None
+        raise Refusal(f"Cannot write {path}: {error.strerror}.") from None
     return missing
 
 
-@serves
-async def export(library: Library, request: Export, client: str) -> Json:
+async def export(
+    library: Library,
+    format: Format,
+    playlist_name: PlaylistName | None,
+    track_ids: Sequence[int] | None,
+    name: str | None,
+    path: Path,
+    draft: Path,
+) -> Json:
+    """Writes the file as `draft`, which the caller then moves to `path`."""
     source = library.source
-    if isinstance(source, LibraryFile) and Path(source.path).resolve() == request.path:
-        raise Refusal(f"{request.path} is the library itself, which is never written. Give another path.")
-    if (request.playlist is None) == (request.track_ids is None):
+    if isinstance(source, LibraryFile) and Path(source.path).resolve() == path:
+        raise Refusal(f"{path} is the library itself, which is never written. Give another path.")
+    if (playlist_name is None) == (track_ids is None):
         raise Refusal("Give either playlist_id or track_ids.")
-    name, left_out = request.name, {}
-    if request.track_ids is not None:
-        table, rows = await library.find(request.track_ids)
+    left_out: dict[str, list[int]] = {}
+    if track_ids is not None:
+        table, rows = await library.find(track_ids)
     else:
-        playlist = await library.playlist(request.playlist)
+        playlist = await library.playlist(playlist_name)
         ids, name = await source.members(playlist), name or playlist.name
         table = await source.table(including=ids)
         rows = table.rows_of(ids)
@@ -132,15 +139,15 @@ async def export(library: Library, request: Export, client: str) -> Json:
         track = table.track(row, FIELDS)
         if not track["location"]:
             left_out.setdefault("has no location", []).append(track["id"])
-        elif request.format == "rekordbox":
+        elif format == "rekordbox":
             tracks.append(await source.track(track["id"]))
         elif track["streaming"] or LINE_BREAKS.search(track["location"]):
             why = "streams, and has no file" if track["streaming"] else "has a line break in its path"
             left_out.setdefault(why, []).append(track["id"])
         else:
             tracks.append(track)
-    missing = await trio.to_thread.run_sync(save, request, tracks, name or request.path.stem)
-    reply: Json = {"path": str(request.path), "tracks": len(tracks)}
+    missing = await trio.to_thread.run_sync(save, format, tracks, name or path.stem, path, draft)
+    reply: Json = {"tracks": len(tracks)}
     if left := [
         {"reason": why, "count": len(ids), "track_ids": ids[:IDS_SHOWN]}
         for why, ids in left_out.items()

@@ -1,13 +1,13 @@
 """Copying the library's fields into the audio files."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import WriteFileTags
 from ..model.keys import NO_KEY, read_key
 from ..model.locations import on_disk
 from ..model.names import trimmed
@@ -16,10 +16,9 @@ from ..sources.lexicon_api import Unreachable
 from ..sources.reading import number
 from .audio_tags import PLACES, Values, read_tags, require_replaceable, write_tags
 from .changes import Change, State, Subject, for_each
-from .library import Handlers, Library
-from .showing import page_of, shortened
+from .library import Library
+from .showing import paged_reply, shortened
 
-serves = Handlers()
 SEPARATORS = re.compile(r"\s*[,;/]\s*")
 
 
@@ -67,27 +66,40 @@ def differences(track: Json, fields: list[str]) -> tuple[Path, Values, Values]:
     return path, {name: held[name] for name in wanted}, wanted
 
 
-@serves
-async def write_file_tags(library: Library, request: WriteFileTags, client: str) -> Json:
-    lexicon, ids = library.lexicon, list(dict.fromkeys(request.track_ids))
-    fields = [field_named(name, PLACES) for name in request.fields or PLACES]
-    change = Change(library, client, "write_tags_to_file")
+async def plan(library: Library, track_id: int, fields: list[str]) -> tuple[Path, Values, Values]:
+    return await trio.to_thread.run_sync(differences, await library.lexicon.track(track_id), fields)
 
-    async def plan(track_id: int) -> tuple[Path, Values, Values]:
-        return await trio.to_thread.run_sync(differences, await lexicon.track(track_id), fields)
+
+def checked(
+    library: Library, track_ids: Sequence[int], names: Sequence[str] | None
+) -> tuple[list[int], list[str]]:
+    """Each track once, and the fields under their own names."""
+    library.require_lexicon()
+    return list(dict.fromkeys(track_ids)), [field_named(name, PLACES) for name in names or PLACES]
+
+
+async def write_tags_to_file(
+    library: Library, change: Change, track_ids: Sequence[int], names: Sequence[str] | None
+) -> Json:
+    ids, fields = checked(library, track_ids, names)
 
     async def write(place: int) -> bool:
-        path, held, wanted = await plan(ids[place])
+        path, held, wanted = await plan(library, ids[place], fields)
         subject = FileTags(library, {"id": ids[place], "path": str(path), "fields": list(wanted)})
         return await change.make(subject, held, wanted)
 
-    if request.confirmed:
-        async with library.writing:
-            return await for_each(change, ids, write)
+    async with library.writing:
+        return await for_each(change, ids, write)
+
+
+async def preview_file_tags(
+    library: Library, track_ids: Sequence[int], names: Sequence[str] | None, offset: int
+) -> Json:
+    ids, fields = checked(library, track_ids, names)
     files: list[Json] = []
     for track_id in ids:
         try:
-            path, held, wanted = await plan(track_id)
+            path, held, wanted = await plan(library, track_id, fields)
         except Unreachable:
             raise
         except Refusal as refusal:
@@ -104,4 +116,4 @@ async def write_file_tags(library: Library, request: WriteFileTags, client: str)
         "problems": sum("problem" in file for file in files),
         "unchanged": len(ids) - len(files),
     }
-    return page_of(head, files, request.offset).reply("files")
+    return paged_reply(head, "files", files, offset)

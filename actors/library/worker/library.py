@@ -1,47 +1,51 @@
-"""What every request's handler is given, and how a module declares its handlers."""
+"""What each of the worker's functions is given: the source, and the way back to the daemon."""
 
-import inspect
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 import trio
 
 from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.worker_channel import Channel
 
-from ..link import Link
 from ..model.filters import Matcher
 from ..model.names import Playlist, pick_playlist
 from ..model.table import Array, Mask, Table
 from ..sources.lexicon import Lexicon
 from ..sources.source import Source
 
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Json]])
+if TYPE_CHECKING:
+    from ..journal import Journal
+
 CLIENTS_REMEMBERED = 200
 IDS_SHOWN = 200
 
 
-class Handlers:
-    """Marks `async def handler(library, request, client)` as the answer to its request's type."""
+class RemoteJournal:
+    """Passes each call on to the `Journal`, which is in the daemon."""
 
-    def __init__(self) -> None:
-        self.handlers: dict[type, Callable[..., Awaitable[Json]]] = {}
+    def __init__(self, daemon: Channel) -> None:
+        self._daemon = daemon
 
-    def __call__(self, handler: Handler) -> Handler:
-        self.handlers[list(inspect.signature(handler).parameters.values())[1].annotation] = handler
-        return handler
+    def __getattr__(self, method: str) -> Any:
+        return lambda *arguments: self._daemon.ask("journal", method=method, arguments=arguments)
 
 
 class Library:
-    def __init__(self, source: Source, daemon: Link) -> None:
+    def __init__(self, source: Source, daemon: Channel) -> None:
         self.source = source
         self.daemon = daemon
+        self.journal = cast("Journal", RemoteJournal(daemon))
         # Held from a write's first read to its end, so that two clients cannot undo each other's merges.
         self.writing = trio.Lock()
-        self.starting_sound: set[trio.CancelScope] = set()
+        self.player_starts: set[trio.CancelScope] = set()
         self._memories: dict[str, dict[str, Any]] = {}
 
     @property
     def lexicon(self) -> Lexicon:
+        return self.require_lexicon()
+
+    def require_lexicon(self) -> Lexicon:
         if not isinstance(self.source, Lexicon):
             raise Refusal(
                 "This library is a file, which Backline only reads, so nothing was done. Writing and playing "

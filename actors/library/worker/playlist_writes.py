@@ -5,22 +5,14 @@ from itertools import groupby
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import (
-    AddToPlaylist,
-    CreatePlaylist,
-    CreateSmartlist,
-    DeletePlaylist,
-    PlaylistName,
-    RemoveFromPlaylist,
-)
+from ..messages import PlaylistName
 from ..model.names import Playlist, pick_playlist, trimmed
 from ..sources.lexicon import Lexicon
 from ..sources.source import NoSuchTrack
 from .changes import Change, State, Subject
-from .library import Handlers, Library, unknown_tracks
+from .library import Library, unknown_tracks
 from .smartlists import checked_rule
 
-serves = Handlers()
 PLAYLIST, SMARTLIST = "2", "3"
 
 
@@ -108,28 +100,31 @@ async def create(
     return reply
 
 
-@serves
-async def create_playlist(library: Library, request: CreatePlaylist, client: str) -> Json:
-    body = {"type": PLAYLIST, "trackIds": list(dict.fromkeys(request.track_ids))}
+async def create_playlist(
+    library: Library, change: Change, name: str, parent: PlaylistName | None, track_ids: Sequence[int]
+) -> Json:
+    body = {"type": PLAYLIST, "trackIds": list(dict.fromkeys(track_ids))}
     async with library.writing:
-        await require_tracks(library, request.track_ids)
-        return await create(
-            library, Change(library, client, "create_playlist"), request.name, request.parent, body
-        )
+        await require_tracks(library, track_ids)
+        return await create(library, change, name, parent, body)
 
 
-@serves
-async def create_smartlist(library: Library, request: CreateSmartlist, client: str) -> Json:
+async def create_smartlist(
+    library: Library,
+    change: Change,
+    name: str,
+    parent: PlaylistName | None,
+    rules: Sequence[Json],
+    match_all: bool,
+) -> Json:
     lexicon = library.lexicon
     async with library.writing:
         taxonomy, playlists = await lexicon.taxonomy(), await lexicon.playlists()
-        rules = [checked_rule(rule, taxonomy, playlists) for rule in request.rules]
-        if not request.match_all and any(rule["or"] for rule in rules):
+        rules = [checked_rule(rule, taxonomy, playlists) for rule in rules]
+        if not match_all and any(rule["or"] for rule in rules):
             raise Refusal("Rules can be linked by `or` only with match_all; without it, any rule is enough.")
-        body = {"type": SMARTLIST, "smartlist": {"matchAll": request.match_all, "rules": rules}}
-        return await create(
-            library, Change(library, client, "create_smartlist"), request.name, request.parent, body
-        )
+        body = {"type": SMARTLIST, "smartlist": {"matchAll": match_all, "rules": rules}}
+        return await create(library, change, name, parent, body)
 
 
 async def require_tracks(library: Library, track_ids: Sequence[int]) -> None:
@@ -147,13 +142,13 @@ async def opened(library: Library, name: PlaylistName, *kinds: str) -> tuple[Pla
     return playlist, subject, state
 
 
-@serves
-async def add_to_playlist(library: Library, request: AddToPlaylist, client: str) -> Json:
-    change = Change(library, client, "add_tracks_to_playlist")
+async def add_tracks_to_playlist(
+    library: Library, change: Change, name: PlaylistName, track_ids: Sequence[int]
+) -> Json:
     async with library.writing:
-        await require_tracks(library, request.track_ids)
-        playlist, subject, before = await opened(library, request.playlist, "playlist")
-        asked, present = dict.fromkeys(request.track_ids), set(before["trackIds"])
+        await require_tracks(library, track_ids)
+        playlist, subject, before = await opened(library, name, "playlist")
+        asked, present = dict.fromkeys(track_ids), set(before["trackIds"])
         after = before["trackIds"] + [each for each in asked if each not in present]
         await change.make(subject, before, before | {"trackIds": after})
     return {
@@ -165,14 +160,14 @@ async def add_to_playlist(library: Library, request: AddToPlaylist, client: str)
     }
 
 
-@serves
-async def remove_from_playlist(library: Library, request: RemoveFromPlaylist, client: str) -> Json:
-    change = Change(library, client, "remove_tracks_from_playlist")
+async def remove_tracks_from_playlist(
+    library: Library, change: Change, name: PlaylistName, track_ids: Sequence[int], allow_empty: bool
+) -> Json:
     async with library.writing:
-        playlist, subject, before = await opened(library, request.playlist, "playlist")
-        asked = set(request.track_ids)
+        playlist, subject, before = await opened(library, name, "playlist")
+        asked = set(track_ids)
         after = [each for each in before["trackIds"] if each not in asked]
-        if before["trackIds"] and not after and not request.allow_empty:
+        if before["trackIds"] and not after and not allow_empty:
             raise Refusal(
                 f"That would empty {playlist.path!r}, so nothing was removed. allow_empty permits it."
             )
@@ -186,12 +181,10 @@ async def remove_from_playlist(library: Library, request: RemoveFromPlaylist, cl
     }
 
 
-@serves
-async def delete_playlist(library: Library, request: DeletePlaylist, client: str) -> Json:
-    change = Change(library, client, "delete_playlist")
+async def delete_playlist(library: Library, change: Change, name: PlaylistName, allow_playlist: bool) -> Json:
     async with library.writing:
-        playlist, subject, before = await opened(library, request.playlist, "smartlist", "playlist")
-        if playlist.kind == "playlist" and not request.allow_playlist:
+        playlist, subject, before = await opened(library, name, "smartlist", "playlist")
+        if playlist.kind == "playlist" and not allow_playlist:
             raise Refusal(
                 f"{playlist.path!r} is a playlist of {len(before['trackIds'])} tracks, not a smartlist, so "
                 "it was not deleted. allow_playlist permits it."

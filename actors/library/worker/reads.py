@@ -5,23 +5,21 @@ from collections import Counter
 import numpy as np
 
 from backline.actors.runtime.messages import Json
+from backline.actors.runtime.paging import REPLY_CHARACTERS, size
 
-from ..link import ListChanges
-from ..messages import ListPlaylists, ListTags, ReadPlaylist, ReadTrack, Search, Summarise
+from ..messages import PlaylistName, View
 from ..model.filters import FILTER_FIELDS, sorted_rows
 from ..model.keys import read_key
 from ..model.tracks import FIELDS, FLAGS, MARKS, field_named
 from ..sources.source import NoSuchTrack
-from .library import IDS_SHOWN, Handlers, Library, unknown_tracks
-from .showing import REPLY_CHARACTERS, TEXT_IN_A_LIST, page_of, shortened, size, track_list, whole_record
+from .library import IDS_SHOWN, Library, unknown_tracks
+from .showing import TEXT_IN_A_LIST, paged_reply, shortened, track_list, whole_record
 
-serves = Handlers()
 GENRES_SHOWN = 30
 LONGEST_TEXT = 10_000
 
 
-@serves
-async def summarise(library: Library, request: Summarise, client: str) -> Json:
+async def summarise(library: Library, offset: int) -> Json:
     source = library.source
     about, table, taxonomy = await source.describe(), await source.table(), await source.taxonomy()
     active = ~table["archived"]
@@ -45,7 +43,7 @@ async def summarise(library: Library, request: Summarise, client: str) -> Json:
         "playlists": {kind: kinds[kind] for kind in ("folder", "playlist", "smartlist")},
         "genres_total": len(genres),
         "top_genres": {shortened(genre, 80): count for genre, count in genres.most_common(GENRES_SHOWN)},
-        "recent_changes": await library.daemon.ask(ListChanges()),
+        "recent_changes": await library.journal.recent(),
         "tags_total": len(taxonomy.tags),
     }
     categories = {category.id: category.name for category in taxonomy.categories}
@@ -58,27 +56,25 @@ async def summarise(library: Library, request: Summarise, client: str) -> Json:
         }
         for tag in taxonomy.tags
     ]
-    return page_of(head, tags, request.offset).reply("tags")
+    return paged_reply(head, "tags", tags, offset)
 
 
-@serves
-async def list_playlists(library: Library, request: ListPlaylists, client: str) -> Json:
+async def list_playlists(library: Library, tree: bool, view: View) -> Json:
     nodes = [playlist.shown() for playlist in await library.source.playlists()]
-    if request.tree:
+    if tree:
         nodes = [node | {"playlists": []} if node["kind"] == "folder" else node for node in nodes]
-    page = page_of({"total": len(nodes)}, nodes, request.view.offset, request.view.limit)
-    if not request.tree:
-        return page.reply("playlists")
+    reply = paged_reply({"total": len(nodes)}, "playlists", nodes, view.offset, view.limit)
+    if not tree:
+        return reply
     # A node whose folder was on an earlier page stands at the top, and `parent_id` places it.
-    by_id = {node["id"]: node for node in page.items}
+    by_id = {node["id"]: node for node in reply["playlists"]}
     top: list[Json] = []
-    for node in page.items:
+    for node in reply["playlists"]:
         (by_id[node["parent_id"]]["playlists"] if node["parent_id"] in by_id else top).append(node)
-    return page.reply("playlists", top)
+    return reply | {"playlists": top}
 
 
-@serves
-async def list_tags(library: Library, request: ListTags, client: str) -> Json:
+async def list_tags(library: Library, offset: int) -> Json:
     await library.source.describe()  # a file that cannot be read is not a library without tags
     taxonomy = await library.source.taxonomy()
     # Paged in runs of tags, so that one huge category cannot overfill a reply.
@@ -89,18 +85,16 @@ async def list_tags(library: Library, request: ListTags, client: str) -> Json:
             {"id": category.id, "label": category.name, "tags": tags[start : start + 100]}
             for start in range(0, len(tags) or 1, 100)
         ]
-    page = page_of(
-        {"total": len(taxonomy.categories), "tags_total": len(taxonomy.tags)}, runs, request.offset
-    )
+    head = {"total": len(taxonomy.categories), "tags_total": len(taxonomy.tags)}
+    reply = paged_reply(head, "categories", runs, offset)
     merged: dict[int, Json] = {}
-    for run in page.items:
+    for run in reply["categories"]:
         merged.setdefault(run["id"], run | {"tags": []})["tags"] += run["tags"]
-    return page.reply("categories", list(merged.values()))
+    return reply | {"categories": list(merged.values())}
 
 
-@serves
-async def read_playlist(library: Library, request: ReadPlaylist, client: str) -> Json:
-    playlist = await library.playlist(request.playlist)
+async def read_playlist(library: Library, name: PlaylistName, view: View) -> Json:
+    playlist = await library.playlist(name)
     ids = await library.source.members(playlist)
     table = await library.source.table(including=ids)
     rows = table.rows_of(ids)
@@ -110,37 +104,35 @@ async def read_playlist(library: Library, request: ReadPlaylist, client: str) ->
     }
     if gone := [each for each, row in zip(ids, rows.tolist(), strict=True) if row < 0]:
         head |= {"deleted_tracks": len(gone), "deleted_track_ids": gone[:IDS_SHOWN]}
-    return await track_list(library, table, rows[rows >= 0], request.view, head)
+    return await track_list(library, table, rows[rows >= 0], view, head)
 
 
-@serves
-async def search(library: Library, request: Search, client: str) -> Json:
+async def search(library: Library, filter: Json, sort: str | None, view: View) -> Json:
     table = await library.source.table()
-    rows = np.flatnonzero(await library.matching(table, request.filter))
+    rows = np.flatnonzero(await library.matching(table, filter))
     head, also = {}, []
-    if request.sort:
-        rows = sorted_rows(table, rows, request.sort)
-        also = [term.strip().lstrip("+-") for term in request.sort.split(",")]
-    named = [name for each in request.filter if (name := field_named(each, FILTER_FIELDS)) in FIELDS]
+    if sort:
+        rows = sorted_rows(table, rows, sort)
+        also = [term.strip().lstrip("+-") for term in sort.split(",")]
+    named = [name for each in filter if (name := field_named(each, FILTER_FIELDS)) in FIELDS]
     if not len(rows) and (
         unset := [name for name in named if name not in FLAGS and not table.is_set(name).any()]
     ):
         head["note"] = f"No track in this library has a value for {', '.join(unset)}."
-    return await track_list(library, table, rows, request.view, head, also=also)
+    return await track_list(library, table, rows, view, head, also=also)
 
 
-@serves
-async def read_track(library: Library, request: ReadTrack, client: str) -> Json:
+async def read_track(library: Library, track_id: int, offset: int) -> Json:
     try:
-        record = await library.source.track(request.track_id)
+        record = await library.source.track(track_id)
     except NoSuchTrack:
-        raise unknown_tracks([request.track_id]) from None
+        raise unknown_tracks([track_id]) from None
     tags = await library.source.taxonomy()
     track = whole_record(record, tags, LONGEST_TEXT)
     if size(track | dict.fromkeys(MARKS)) > REPLY_CHARACTERS - 1000:
         track = whole_record(record, tags, TEXT_IN_A_LIST)
     # A grid set beat by beat has a thousand markers, so cues and markers are paged as one list.
     marks = [(name, mark) for name in MARKS for mark in track.pop(name)]
-    page = page_of(track, marks, request.offset)
-    reply = page.reply("cuepoints")
-    return reply | {name: [mark for kind, mark in page.items if kind == name] for name in MARKS}
+    reply = paged_reply(track, "marks", marks, offset)
+    page = reply.pop("marks")
+    return reply | {name: [mark for kind, mark in page if kind == name] for name in MARKS}

@@ -12,17 +12,15 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import LARGEST_WRITE, Relink
+from ..messages import LARGEST_WRITE
 from ..model.locations import comparable, on_disk
 from ..model.table import Array, Table
 from ..model.tracks import fold
 from .audio_tags import length_and_title
 from .changes import Change, for_each
-from .library import Handlers, Library
-from .showing import page_of
+from .library import Library
+from .showing import paged_reply
 from .track_edits import TrackFields
-
-serves = Handlers()
 
 DURATION_SLACK = 1.5  # some programs keep whole seconds
 CANDIDATES_SHOWN = 5
@@ -124,31 +122,30 @@ class Search:
         return entry | {"status": status, "reason": reason, "candidates": paths}
 
 
-@serves
-async def relink(library: Library, request: Relink, client: str) -> Json:
-    folders = [os.path.normpath(os.path.expanduser(folder)) for folder in request.folders]
+async def look_for_files(
+    library: Library, given: Sequence[str], track_ids: Sequence[int] | None
+) -> tuple[Json, list[Json]]:
+    """The counts, and an entry for each track whose file is missing."""
+    folders = [os.path.normpath(os.path.expanduser(folder)) for folder in given]
     if bad := [folder for folder in folders if not (os.path.isabs(folder) and os.path.isdir(folder))]:
         raise Refusal(f"{bad[0][:300]!r} is not a folder on this computer. Give full paths.")
-    if request.confirmed and await library.lexicon.api.selection() is None:
-        raise Refusal(
-            "Lexicon before 1.12 cannot change a path through its API, so nothing was done. Call again "
-            "without confirmed, and enter the moved_folders in Lexicon's own relocate tool."
-        )
-    table, chosen = await library.find(request.track_ids or ())
+    table, chosen = await library.find(track_ids or ())
     rows = np.flatnonzero(~table["streaming"] & table.is_set("location"))
     entries = await trio.to_thread.run_sync(Search(table, library.source.size_slack).run, rows, folders)
     # Chosen only now, so that a file which two missing tracks fit is doubted whichever is asked about.
-    if request.track_ids is not None:
+    if track_ids is not None:
         wanted = set(table["id"][chosen].tolist())
         entries = [entry for entry in entries if entry["track_id"] in wanted]
     entries.sort(key=lambda entry: STATUSES.index(entry["status"]))
-    found = [entry for entry in entries if entry["status"] == "found"]
     counts = Counter(entry["status"] for entry in entries)
-    head: Json = {"missing": len(entries)} | {status: counts[status] for status in STATUSES}
-    if request.confirmed:
-        later = {"left_for_next_call": len(found) - LARGEST_WRITE} if len(found) > LARGEST_WRITE else {}
-        return await apply(library, client, found[:LARGEST_WRITE]) | head | later
-    moves = Counter(move_of(entry["from"], entry["to"]) for entry in found)
+    return {"missing": len(entries)} | {status: counts[status] for status in STATUSES}, entries
+
+
+async def preview_relinks(
+    library: Library, folders: Sequence[str], track_ids: Sequence[int] | None, offset: int
+) -> Json:
+    head, entries = await look_for_files(library, folders, track_ids)
+    moves = Counter(move_of(entry["from"], entry["to"]) for entry in entries if entry["status"] == "found")
     head["moved_folders_total"] = len(moves)
     head["moved_folders"] = [
         {"from": old, "to": new, "tracks": count} for (old, new), count in moves.most_common(MOVES_SHOWN)
@@ -159,11 +156,21 @@ async def relink(library: Library, request: Relink, client: str) -> Json:
             f"Not connected: {', '.join(unplugged[:MOVES_SHOWN])}. If a drive is only unplugged, plug it in "
             "rather than relink its tracks to copies."
         )
-    return page_of(head, entries, request.offset).reply("relinks")
+    return paged_reply(head, "relinks", entries, offset)
 
 
-async def apply(library: Library, client: str, found: Sequence[Json]) -> Json:
-    change = Change(library, client, "find_path_relinks")
+async def find_path_relinks(
+    library: Library, change: Change, folders: Sequence[str], track_ids: Sequence[int] | None
+) -> Json:
+    if await library.lexicon.api.selection() is None:
+        raise Refusal(
+            "Lexicon before 1.12 cannot change a path through its API, so nothing was done. Call again "
+            "without confirmed, and enter the moved_folders in Lexicon's own relocate tool."
+        )
+    head, entries = await look_for_files(library, folders, track_ids)
+    found = [entry for entry in entries if entry["status"] == "found"][:LARGEST_WRITE]
+    if left := head["found"] - len(found):
+        head["left_for_next_call"] = left
 
     async def move(place: int) -> bool:
         entry = found[place]
@@ -175,4 +182,4 @@ async def apply(library: Library, client: str, found: Sequence[Json]) -> Json:
         return await change.make(subject, before, {"location": entry["to"]})
 
     async with library.writing:
-        return await for_each(change, [entry["track_id"] for entry in found], move)
+        return await for_each(change, [entry["track_id"] for entry in found], move) | head

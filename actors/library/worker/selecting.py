@@ -8,7 +8,7 @@ import trio
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import BuildSet, FindSimilar, MixRules
+from ..messages import MixRules, View, WantedSet
 from ..model.filters import FILTER_FIELDS
 from ..model.keys import require_key
 from ..model.table import Array, Mask, Table
@@ -16,10 +16,8 @@ from ..model.tracks import COMPACT, field_named
 from ..planning.mixing import similar_rows, transition
 from ..planning.pool import Brief
 from ..planning.sets import find_set
-from .library import Handlers, Library
+from .library import Library
 from .showing import shown, track_list
-
-serves = Handlers()
 
 # Libraries also hold sampler hits and recorded mixes. A filter on duration lets them in.
 USUAL_SECONDS = (60, 20 * 60)
@@ -36,26 +34,24 @@ def require_analysed(table: Table, row: int, rules: MixRules) -> None:
         )
 
 
-@serves
-async def find_similar(library: Library, request: FindSimilar, client: str) -> Json:
-    table, (row,) = await library.find([request.track_id])
-    require_analysed(table, row, request.rules)
-    rows = similar_rows(table, row, await library.matching(table, request.filter), request.rules)
+async def find_similar(library: Library, track_id: int, rules: MixRules, filter: Json, view: View) -> Json:
+    table, (row,) = await library.find([track_id])
+    require_analysed(table, row, rules)
+    rows = similar_rows(table, row, await library.matching(table, filter), rules)
     head = {"from": shown(table.track(row, COMPACT), COMPACT, library.source.known_tags)}
 
     def why(place: int) -> Json:
-        return {"why": transition(table, row, rows[place], request.rules)}
+        return {"why": transition(table, row, rows[place], rules)}
 
-    return await track_list(library, table, rows, request.view, head, why)
+    return await track_list(library, table, rows, view, head, why)
 
 
-@serves
-async def build_set(library: Library, request: BuildSet, client: str) -> Json:
-    if request.view.offset and request.seed is None:
+async def build_set(library: Library, wanted: WantedSet, view: View) -> Json:
+    if view.offset and wanted.seed is None:
         raise Refusal(
             "To page through a set, give the seed from its first page; else it would be another set."
         )
-    brief, unfiltered = await brief_of(library, request)
+    brief, unfiltered = await brief_of(library, wanted)
     rows = await trio.to_thread.run_sync(find_set, brief, unfiltered)
     table, shape = brief.table, brief.shape
     lengths = table["duration"][rows] - shape.overlap_seconds
@@ -65,41 +61,41 @@ async def build_set(library: Library, request: BuildSet, client: str) -> Json:
         "seed": brief.seed,
         "track_ids": table["id"][rows].tolist(),
     }
-    if request.prefer:
+    if wanted.prefer:
         head["preferred"] = int((brief.leaning[rows] > 0).sum())
     if shape.energy and (unrated := int((table["energy"][rows] == 0).sum())):
         head["note"] = f"{unrated} of these tracks have no energy value, so the arc could not place them."
 
     def step(place: int) -> Json:
-        into = transition(table, rows[place - 1], rows[place], request.rules) if place else None
+        into = transition(table, rows[place - 1], rows[place], wanted.rules) if place else None
         return {"at": "{}:{:02}".format(*divmod(round(starts[place]), 60)), "from_previous": into}
 
-    return await track_list(library, table, rows, request.view, head, step)
+    return await track_list(library, table, rows, view, head, step)
 
 
-async def brief_of(library: Library, request: BuildSet) -> tuple[Brief, Mask]:
-    shape, given = request.shape, request.start_track_id is not None
-    table, opener = await library.find([] if request.start_track_id is None else [request.start_track_id])
-    playable = (table["bpm"] > 0) & ((table["wheel"] >= 0) | (request.rules.keys == "any"))
+async def brief_of(library: Library, wanted: WantedSet) -> tuple[Brief, Mask]:
+    shape, given = wanted.shape, wanted.start_track_id is not None
+    table, opener = await library.find([] if wanted.start_track_id is None else [wanted.start_track_id])
+    playable = (table["bpm"] > 0) & ((table["wheel"] >= 0) | (wanted.rules.keys == "any"))
     seconds = table["duration"]
     timed = (seconds > shape.overlap_seconds) | ((seconds == 0) & (shape.minutes is None))
-    if not any(field_named(name, FILTER_FIELDS) == "duration" for name in request.filter):
+    if not any(field_named(name, FILTER_FIELDS) == "duration" for name in wanted.filter):
         playable &= (seconds == 0) | ((seconds >= USUAL_SECONDS[0]) & (seconds <= USUAL_SECONDS[1]))
-    allowed = openers = playable & timed & await library.matching(table, request.filter)
+    allowed = openers = playable & timed & await library.matching(table, wanted.filter)
     if given:
-        require_analysed(table, opener[0], request.rules)
+        require_analysed(table, opener[0], wanted.rules)
         if not timed[opener[0]]:
             raise Refusal("The start track has no known length, or is shorter than the overlap.")
         openers = table.mask_of(opener)
-    if request.start_key is not None:
-        openers = openers & (table["wheel"] == require_key(request.start_key))
+    if wanted.start_key is not None:
+        openers = openers & (table["wheel"] == require_key(wanted.start_key))
         if given and not openers.any():
             raise Refusal(
                 f"The start track is in {table['key'][opener[0]]}, not in start_key. Give only one."
             )
-    seed = secrets.randbelow(1_000_000) if request.seed is None else request.seed
-    leaning, flavour = await leaning_of(library, table, request.prefer)
-    brief = Brief(table, allowed, openers, leaning, shape, request.rules, seed, given, flavour=flavour)
+    seed = secrets.randbelow(1_000_000) if wanted.seed is None else wanted.seed
+    leaning, flavour = await leaning_of(library, table, wanted.prefer)
+    brief = Brief(table, allowed, openers, leaning, shape, wanted.rules, seed, given, flavour=flavour)
     return brief, playable & timed & ~table["archived"]
 
 

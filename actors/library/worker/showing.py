@@ -1,11 +1,11 @@
 """Tracks as a client sees them, in replies of a size that it can take."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from backline.actors.runtime.messages import Json
+from backline.actors.runtime.paging import REPLY_CHARACTERS, Paged, page_of, size
 
 from ..messages import View
 from ..model.names import Taxonomy
@@ -14,7 +14,6 @@ from ..model.tracks import COMPACT, FIELDS, FLAGS, MARKS, NUMBERS, ZERO_IS_A_VAL
 from ..sources.source import NoSuchTrack
 from .library import Library
 
-REPLY_CHARACTERS = 19_000
 TEXT_IN_A_LIST = 500
 SHORTENED = re.compile(r"\[\d+ more characters\]")
 MARKS_IN_A_LIST = 32
@@ -23,36 +22,12 @@ NOT_SHOWN = {"data", "waveform", "locationUnique", "hasCuepoints", "hasTempomark
 MARK_BOOKKEEPING = {"id", "trackId", "data"}
 
 
-def size(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
-
-
-class Page:
-    """Takes items until the reply is full. `next_offset` then says where the next call goes on."""
-
-    def __init__(self, head: Json, total: int, offset: int) -> None:
-        self.items: list[Any] = []
-        self._head, self._total, self._offset = head, total, offset
-        self._room = REPLY_CHARACTERS - size(head)
-
-    def add(self, item: object) -> bool:
-        self._room -= size(item) + 1
-        if fits := self._room >= 0 or not self.items:
-            self.items.append(item)
-        return fits
-
-    def reply(self, name: str, items: object = None) -> Json:
-        end = self._offset + len(self.items)
-        more = {"next_offset": end} if end < self._total else {}
-        return self._head | more | {name: self.items if items is None else items}
-
-
-def page_of(head: Json, items: Sequence[object], offset: int, limit: int | None = None) -> Page:
-    page = Page(head, len(items), offset)
-    for item in items[offset:][:limit]:
-        if not page.add(item):
-            break
-    return page
+def paged_reply(
+    head: Json, name: str, items: Sequence[object], offset: int, limit: int | None = None
+) -> Json:
+    """`head`, and under `name` as many of the items as fit beside it."""
+    page = page_of(items[offset:], offset, limit, room=REPLY_CHARACTERS - size(head))
+    return head | page.more | {name: page.content}
 
 
 def shortened(text: str, longest: int) -> str:
@@ -104,25 +79,38 @@ async def track_list(
 ) -> Json:
     """A page of `rows`. `remark` adds to the track at a place, and `also` to the compact fields."""
     fields = [field_named(name, (*FIELDS, *MARKS)) for name in ("id", *(view.fields or (*COMPACT, *also)))]
-    page = Page({"total": len(rows)} | (head or {}), len(rows), view.offset)
-    tags = library.source.known_tags
-    for place in range(len(rows))[view.offset :][: view.limit]:
-        row = int(rows[place])
-        if view.full or any(name in MARKS for name in fields):
-            try:
-                whole = await library.source.track(int(table["id"][row]))
-            except NoSuchTrack:
-                whole = table.track(row, FIELDS) | {"deleted": True}
-            track = whole_record(whole, tags, TEXT_IN_A_LIST)
-            track = track if view.full else {name: track[name] for name in fields}
-            for name in MARKS:
-                if len(marks := track.get(name, ())) > MARKS_IN_A_LIST:
-                    track |= {
-                        name: marks[:MARKS_IN_A_LIST],
-                        f"{name}_left_for_get_track": len(marks) - MARKS_IN_A_LIST,
-                    }
-        else:
-            track = shown(table.track(row, fields), fields, tags, keep_unset=bool(view.fields))
-        if not page.add(track | remark(place)):
-            break
-    return page.reply("tracks")
+    head = {"total": len(rows)} | (head or {})
+    room, tags = REPLY_CHARACTERS - size(head), library.source.known_tags
+    places = range(len(rows))[view.offset :][: view.limit]
+
+    def from_snapshot(place: int) -> Json:
+        track = table.track(int(rows[place]), fields)
+        return shown(track, fields, tags, keep_unset=bool(view.fields)) | remark(place)
+
+    tracks: Iterable[Json] = map(from_snapshot, places)
+    if view.full or any(name in MARKS for name in fields):
+        # Each of these costs a request, so no more are fetched than can fit.
+        tracks, used = [], 0
+        for place in places:
+            track = await listed_record(library, table, int(rows[place]), None if view.full else fields)
+            tracks.append(track := track | remark(place))
+            if (used := used + size(track)) > room:
+                break
+    content = page_of(tracks, room=room).content
+    end = view.offset + len(content)
+    return head | Paged(content, end if end < len(rows) else None).more | {"tracks": content}
+
+
+async def listed_record(library: Library, table: Table, row: int, fields: Sequence[str] | None) -> Json:
+    """A track as the source has it now, with its first cues and markers. No `fields` means all."""
+    try:
+        record = await library.source.track(int(table["id"][row]))
+    except NoSuchTrack:
+        record = table.track(row, FIELDS) | {"deleted": True}
+    track = whole_record(record, library.source.known_tags, TEXT_IN_A_LIST)
+    if fields:
+        track = {name: track[name] for name in fields}
+    for name in MARKS:
+        if (left := len(track.get(name, ())) - MARKS_IN_A_LIST) > 0:
+            track |= {name: track[name][:MARKS_IN_A_LIST], f"{name}_left_for_get_track": left}
+    return track

@@ -8,15 +8,14 @@ import numpy as np
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import LARGEST_WRITE, ApplyTags, CreateCategory, CreateTag, SetTags, UpdateTracks
+from ..messages import LARGEST_WRITE, TagName, TrackUpdate
 from ..model.names import Label, pick, trimmed
 from ..model.tracks import caption
 from ..sources.source import NoSuchTrack
 from .changes import Change, State, Subject, for_each
-from .library import Handlers, Library, unknown_tracks
+from .library import Library, unknown_tracks
 from .track_edits import TrackFields, checked_edits
 
-serves = Handlers()
 EXAMPLES = 10
 
 
@@ -42,16 +41,15 @@ async def make_edits(library: Library, change: Change, edits: Sequence[Edit]) ->
     return await for_each(change, [edit.track_id for edit in edits], make)
 
 
-@serves
-async def set_tags(library: Library, request: SetTags, client: str) -> Json:
-    lexicon, change = library.lexicon, Change(library, client, "set_custom_tags")
+async def set_custom_tags(library: Library, change: Change, track_id: int, tags: Sequence[TagName]) -> Json:
+    lexicon = library.lexicon
     async with library.writing:
         taxonomy = await lexicon.taxonomy()
-        wanted = sorted(taxonomy.ids_of(request.tags))
+        wanted = sorted(taxonomy.ids_of(tags))
         try:
-            track = await lexicon.track(request.track_id)
+            track = await lexicon.track(track_id)
         except NoSuchTrack:
-            raise unknown_tracks([request.track_id]) from None
+            raise unknown_tracks([track_id]) from None
         subject = TrackFields.of(library, track, ["tags"])
         before = subject.state_of(track)
         await change.make(subject, before, {"tags": wanted})
@@ -63,18 +61,24 @@ async def set_tags(library: Library, request: SetTags, client: str) -> Json:
     }
 
 
-@serves
-async def apply_tags(library: Library, request: ApplyTags, client: str) -> Json:
+async def bulk_apply_tags(
+    library: Library,
+    change: Change,
+    names: Sequence[TagName],
+    track_ids: Sequence[int] | None,
+    filter: Json | None,
+    expected_count: int | None,
+) -> Json:
     lexicon = library.lexicon
-    if (request.track_ids is None) == (request.filter is None):
+    if (track_ids is None) == (filter is None):
         raise Refusal("Give either track_ids or filter.")
     async with library.writing:
         taxonomy = await lexicon.taxonomy()
-        tags, examples = taxonomy.ids_of(request.tags), {}
-        ids = list(dict.fromkeys(request.track_ids or ()))
-        if request.filter is not None:
+        tags, examples = taxonomy.ids_of(names), {}
+        ids = list(dict.fromkeys(track_ids or ()))
+        if filter is not None:
             table = await lexicon.live_table()
-            rows = np.flatnonzero(await library.matching(table, request.filter))
+            rows = np.flatnonzero(await library.matching(table, filter))
             ids = table["id"][rows].tolist()
             examples = {
                 "examples": [caption(table.track(row, ("artist", "title"))) for row in rows[:EXAMPLES]]
@@ -85,25 +89,26 @@ async def apply_tags(library: Library, request: ApplyTags, client: str) -> Json:
                 f'Go in parts: add "id": "<={sorted(ids)[LARGEST_WRITE - 1]}" to the filter for the first.',
                 count=len(ids),
             )
-        if request.expected_count != len(ids) and (examples or request.expected_count is not None):
-            expected = request.expected_count
-            doubt = "A filter needs expected_count" if expected is None else f"expected_count is {expected}"
+        if expected_count != len(ids) and (examples or expected_count is not None):
+            doubt = (
+                "A filter needs expected_count"
+                if expected_count is None
+                else f"expected_count is {expected_count}"
+            )
             raise Refusal(
                 f"{doubt}, and {len(ids)} tracks match. Nothing was written.", count=len(ids), **examples
             )
-        change = Change(library, client, "bulk_apply_tags")
         reply = await make_edits(library, change, [Edit(each, add=tags) for each in ids])
     return reply | {"tags": taxonomy.labels_of(tags)}
 
 
-@serves
-async def update_tracks(library: Library, request: UpdateTracks, client: str) -> Json:
+async def update_tracks(library: Library, change: Change, updates: Sequence[TrackUpdate]) -> Json:
     lexicon = library.lexicon
-    if twice := [each for each, count in Counter(u.track_id for u in request.updates).items() if count > 1]:
+    if twice := [each for each, count in Counter(u.track_id for u in updates).items() if count > 1]:
         raise Refusal("A track may have only one entry. Nothing was written.", repeated_ids=twice)
     async with library.writing:
         taxonomy, edits = await lexicon.taxonomy(), []
-        for update in request.updates:
+        for update in updates:
             try:
                 add, remove = taxonomy.ids_of(update.add_tags), taxonomy.ids_of(update.remove_tags)
                 if set(add) & set(remove):
@@ -113,7 +118,7 @@ async def update_tracks(library: Library, request: UpdateTracks, client: str) ->
                 raise Refusal(
                     f"Track {update.track_id}: {refusal} Nothing was written.", **refusal.details
                 ) from None
-        return await make_edits(library, Change(library, client, "update_tracks"), edits)
+        return await make_edits(library, change, edits)
 
 
 class TagEntry(Subject):
@@ -170,17 +175,15 @@ async def create_entry(subject: TagEntry, change: Change, label: str, **more: in
     return reply | ({"note": f"{alike[0].path!r} differs from it only in case."} if alike else {})
 
 
-@serves
-async def create_category(library: Library, request: CreateCategory, client: str) -> Json:
-    subject, change = CategoryEntry(library, {"id": None}), Change(library, client, "create_tag_category")
+async def create_tag_category(library: Library, change: Change, label: str) -> Json:
+    subject = CategoryEntry(library, {"id": None})
     async with library.writing:
-        return await create_entry(subject, change, request.label)
+        return await create_entry(subject, change, label)
 
 
-@serves
-async def create_tag(library: Library, request: CreateTag, client: str) -> Json:
-    subject, change = TagEntry(library, {"id": None}), Change(library, client, "create_tag")
+async def create_tag(library: Library, change: Change, category_name: int | str, label: str) -> Json:
+    subject = TagEntry(library, {"id": None})
     async with library.writing:
-        category = pick("category", request.category, (await library.lexicon.taxonomy()).categories)
-        reply = await create_entry(subject, change, request.label, categoryId=category.id)
+        category = pick("category", category_name, (await library.lexicon.taxonomy()).categories)
+        reply = await create_entry(subject, change, label, categoryId=category.id)
     return reply | {"category": category.name}

@@ -4,29 +4,21 @@ import json
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..link import ListChanges, MarkChange, ReadChange
-from ..messages import Undo
 from ..sources.lexicon_api import Unreachable
 from .changes import Change, Subject, for_each
 from .file_writes import FileTags
-from .library import Handlers, Library
+from .library import Library
 from .playlist_writes import PlaylistNode
 from .tag_writes import CategoryEntry, TagEntry
 from .track_edits import TrackFields
 
-serves = Handlers()
 SUBJECTS: dict[str, type[Subject]] = {
     each.kind: each for each in (TrackFields, FileTags, PlaylistNode, TagEntry, CategoryEntry)
 }
 
 
-async def steps_of(library: Library, request: Undo, client: str) -> tuple[Json, list[Json]]:
-    found = await library.daemon.ask(ReadChange(request.change_id, client))
-    if not found:
-        which = (
-            "This client has no change to undo" if request.change_id is None else "There is no such change"
-        )
-        raise Refusal(f"{which}. Give a change_id.", recent_changes=await library.daemon.ask(ListChanges()))
+async def steps_of(undo: Change, change_id: int | None) -> tuple[Json, list[Json]]:
+    found = await undo.begin_undo(change_id)
     steps = [json.loads(step) for step in reversed(found["steps"])]
     if steps[0]["kind"] == "command":
         raise Refusal(
@@ -38,8 +30,7 @@ async def steps_of(library: Library, request: Undo, client: str) -> tuple[Json, 
     return found, steps
 
 
-@serves
-async def undo(library: Library, request: Undo, client: str) -> Json:
+async def undo_library_change(library: Library, change: Change, change_id: int | None) -> Json:
     lexicon, remarks = library.lexicon, dict[str, object]()
     interrupted = False
 
@@ -70,9 +61,8 @@ async def undo(library: Library, request: Undo, client: str) -> Json:
         return made
 
     async with library.writing:
-        found, steps = await steps_of(library, request, client)
+        found, steps = await steps_of(change, change_id)
         undone = found["change_id"]
-        change = Change(library, client, "undo_library_change", undoes=undone)
         await lexicon.taxonomy()
         name = "track_ids" if steps[0]["kind"] in ("track", "file") else "ids"
         try:
@@ -83,9 +73,7 @@ async def undo(library: Library, request: Undo, client: str) -> Json:
             ) from None
         # An undo that was cut short stays the client's last change, so that asking again finishes it.
         if not interrupted:
-            await library.daemon.ask(
-                MarkChange(undone, "undone" if reply["status"] == "done" else "partly undone")
-            )
+            await library.journal.mark(undone, "undone" if reply["status"] == "done" else "partly undone")
         if found["undoes"] and reply["status"] == "done" and "id" not in remarks:
-            await library.daemon.ask(MarkChange(found["undoes"], "made"))
+            await library.journal.mark(found["undoes"], "made")
     return reply | {"undid": undone, "tool": found["tool"]} | remarks

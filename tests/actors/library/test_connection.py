@@ -10,11 +10,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 import trio
-import trio.testing
-from hypothesis import given
-from hypothesis import strategies as st
 
-from backline.actors.library.link import Link
 from backline.actors.library.sources import lexicon, lexicon_api
 from backline.actors.runtime.messages import Refusal
 from backline.daemon.tools import load_toolsets
@@ -183,23 +179,3 @@ async def test_the_snapshot_is_never_too_old_and_misses_nothing(monkeypatch):
             tracks[3000] = {"id": 3000}
             clock.now += 1
             assert 3000 in (await source.table(including=[3000]))["id"]
-
-
-@given(st.lists(st.binary() | st.text() | st.dictionaries(st.text(), st.integers())), st.integers(1, 50))
-def test_the_link_carries_anything_however_the_pipe_cuts_it(messages, chunk):
-    async def echo(message):
-        return message
-
-    async def converse():
-        there, back = trio.testing.memory_stream_one_way_pair(), trio.testing.memory_stream_one_way_pair()
-        receive = there[1].receive_some
-        there[1].receive_some = lambda most=None: receive(chunk)
-        near, far = Link(there[0], back[1], echo), Link(back[0], there[1], echo)
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(near.serve)
-            nursery.start_soon(far.serve)
-            answers = [await near.ask(message) for message in messages]
-            nursery.cancel_scope.cancel()
-        return answers
-
-    assert trio.run(converse) == messages

@@ -67,7 +67,8 @@ async def check_merge_and_undo(model, server):
     replaced = await model.call("set_custom_tags", track_id=6, tags=["Sound/Brass"])
     assert (replaced["removed"], tracks[6]["tags"]) == (["Dusk", "Vocal"], [3])
     assert (await model.call("undo_library_change"))["undid"] == replaced["change_id"]
-    undone = await model.call("undo_library_change")
+    assert "changed nothing" in (await model.refused("undo_library_change"))["error"]
+    undone = await model.call("undo_library_change", change_id=applied["change_id"])
     assert undone["undid"] == applied["change_id"] and tags_of(server) == before
     assert ids(await model.call("search_tracks", filter={"tags": "Peak"})) == [2]
     await model.refused("undo_library_change", change_id=applied["change_id"])
@@ -139,7 +140,7 @@ async def check_taxonomy(model, server):
     assert (await model.refused("create_tag", category="Hour", label="Soft"))["id"] == tag["id"]
     await model.refused("create_tag", category="Hour", label=" ")
     server.routes.tracks[9]["tags"] = [tag["id"]]  # archived, and newer than the snapshot
-    assert "on 1 tracks" in (await model.refused("undo_library_change"))["error"]
+    assert "on 1 tracks" in (await model.refused("undo_library_change", change_id=tag["change_id"]))["error"]
     assert (
         "has tags" in (await model.refused("undo_library_change", change_id=category["change_id"]))["error"]
     )
@@ -171,13 +172,14 @@ async def test_writing_playlists(home, dialect):
 
         made = await model.call("create_playlist", name="New", parent_id="Sets", track_ids=[3, 1, 3])
         assert (made["path"], playlists[made["id"]]["trackIds"]) == ("Sets/New", [3, 1])
-        for added in (1, 0):
-            reply = await model.call("add_tracks_to_playlist", playlist_id=made["id"], track_ids=[1, 2])
-            assert (reply["added"], playlists[made["id"]]["trackIds"]) == (added, [3, 1, 2])
+        reply = await model.call("add_tracks_to_playlist", playlist_id=made["id"], track_ids=[1, 2])
+        assert (reply["added"], playlists[made["id"]]["trackIds"]) == (1, [3, 1, 2])
         await model.refused("undo_library_change", change_id=made["change_id"])
         await model.call("undo_library_change")
         await model.call("undo_library_change")
         assert made["id"] not in playlists
+        reply = await model.call("add_tracks_to_playlist", playlist_id=11, track_ids=[1, 2])
+        assert (reply["added"], playlists[11]["trackIds"]) == (0, [6, 2, 1, 3])
 
         await model.call("remove_tracks_from_playlist", playlist_id=11, track_ids=[6, 1, 5])
         assert playlists[11]["trackIds"] == [2, 3]

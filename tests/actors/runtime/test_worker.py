@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 import trio
 import trio.testing
+from hypothesis import given
+from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
 from backline.actors.runtime.actor import Actor, handles
 from backline.actors.runtime.messages import DeviceAbsent, Message, Refusal
 from backline.actors.runtime.worker import LOGGED_BYTES, Patience, Worker
-from backline.actors.runtime.worker_child import DEVICE_ABSENT
+from backline.actors.runtime.worker_child import DEVICE_ABSENT, Frame, FrameReader
 
 SHORT = Patience(silent=2)
 
@@ -128,3 +130,10 @@ async def test_what_a_child_prints_is_logged_within_bounds(start):
         await worker.ask("chatter")
     printed = "".join(entry["text"] for entry in logs if entry["event"] == "worker printed")
     assert printed.startswith("{ a remark") and LOGGED_BYTES / 2 < len(printed) <= LOGGED_BYTES
+
+
+@given(st.lists(st.binary() | st.text() | st.dictionaries(st.text(), st.integers())), st.integers(1, 50))
+def test_frames_carry_anything_however_the_socket_cuts_them(bodies, chunk):
+    sent, reader = b"".join(Frame("notice", body=body).encode() for body in bodies), FrameReader()
+    frames = [frame for at in range(0, len(sent), chunk) for frame in reader.feed(sent[at : at + chunk])]
+    assert [frame.body for frame in frames] == bodies
