@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,6 +15,7 @@ import structlog
 import trio
 from pydantic import TypeAdapter
 
+from .database import Database, ReserveIds, is_damage
 from .messages import Refusal, Result
 from .signal import Signal
 
@@ -21,14 +23,6 @@ log = structlog.get_logger()
 Value = TypeVar("Value")
 
 RETRY_SECONDS = 2.0
-
-SCHEMA = """
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = FULL;
-PRAGMA foreign_keys = ON;
-CREATE TABLE IF NOT EXISTS schemas (owner TEXT PRIMARY KEY, version INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS memory (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-"""
 
 
 @dataclass(frozen=True)
@@ -44,33 +38,58 @@ class Slot(Generic[Value]):
         return TypeAdapter(self.kind)
 
 
+def execute_unless_done(db: sqlite3.Connection, statement: str) -> None:
+    """A repair may save a table, and lose the record of the step that made it."""
+    try:
+        db.execute(statement)
+    except sqlite3.OperationalError as error:
+        if not str(error).endswith("already exists") and not str(error).startswith("duplicate column"):
+            raise
+
+
 class Store:
-    def __init__(self, path: Path) -> None:
-        path.touch(mode=0o600)
-        try:
-            self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
-            self._db.row_factory = sqlite3.Row
-            self._db.executescript(SCHEMA)
-        except sqlite3.DatabaseError as error:
-            raise Refusal(f"Backline could not open {path}: {error}. It was left as it is.") from error
+    def __init__(self, path: Path, reservers: Mapping[str, ReserveIds] | None = None) -> None:
+        """`reservers` names the tables whose ids must not be given out again after a repair."""
+        self.database = Database(path, reservers or {})
+        self.on_repair: Callable[[], None] = lambda: None
         self._one_at_a_time = trio.CapacityLimiter(1)
+        self._thread = trio.CapacityLimiter(1)  # or the store would queue behind every other thread
         self._memory = {row["key"]: row["value"] for row in self._db.execute("SELECT * FROM memory")}
         self._on_disk = dict(self._memory)
         self._saving = trio.Lock()
         self._changed = Signal()
+        self.written = Signal()  # fires after each transaction that changed something
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        return self.database.connection
 
     async def transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        """Runs `work` in a thread as one transaction, which is on disk when this returns."""
+        """Runs `work` in a thread as one transaction, which is on disk when this returns.
 
-        def in_transaction() -> Result:
-            with self._db:
-                self._db.execute("BEGIN")
-                return work(self._db)
+        If the database turns out to be damaged, it is repaired and `work` runs again.
+        """
+        return await self._use(lambda: self.database.transact(work))
 
-        try:
-            return await trio.to_thread.run_sync(in_transaction, limiter=self._one_at_a_time)
-        except sqlite3.OperationalError as error:
-            raise Refusal(f"Backline could not use its database: {error}. Is the disk full?") from error
+    async def repair(self, reason: str) -> None:
+        await self._use(lambda: self.database.repair(reason))
+
+    async def _use(self, work: Callable[[], Result]) -> Result:
+        async with self._one_at_a_time:
+            db, changes = self._db, self.database.changes
+            try:
+                return await trio.to_thread.run_sync(work, limiter=self._thread)
+            except (sqlite3.DatabaseError, OSError) as error:
+                if not isinstance(error, sqlite3.OperationalError | OSError) and not is_damage(error):
+                    raise
+                raise Refusal(f"Backline could not use its database: {error}. Is the disk full?") from error
+            finally:
+                if self._db is not db:
+                    self._on_disk = {}  # the values in memory are newer than any that were salvaged
+                    self._changed.fire()
+                    self.on_repair()
+                if self.database.changes != changes:
+                    self.written.fire()
 
     async def migrate(self, owner: str, steps: Sequence[Sequence[str]]) -> None:
         """Applies the steps, each a list of statements, that this file has not had. Only ever append one."""
@@ -81,10 +100,10 @@ class Store:
             if version > len(steps):
                 raise Refusal(f"The {owner} data was written by a newer Backline. Upgrade to open it.")
             if version < len(steps):
-                for step in steps[version:]:
-                    for statement in step:
-                        db.execute(statement)
+                for statement in chain.from_iterable(steps[version:]):
+                    execute_unless_done(db, statement)
                 db.execute("REPLACE INTO schemas VALUES (?, ?)", (owner, len(steps)))
+                self.database.reserve_ids_in_new_tables(db)
 
         await self.transact(apply)
 
@@ -111,6 +130,10 @@ class Store:
         """Returns once what was set is on disk, or the disk has refused it."""
         with suppress(Refusal):
             await self.save()
+
+    async def saved(self) -> None:
+        """Returns once what was set is on disk, however long the disk refuses it."""
+        await self._changed.until(lambda: self.is_saved)
 
     async def keep_saving(self) -> None:
         """Runs until it is cancelled."""
@@ -141,6 +164,7 @@ class Store:
             if unsaved := self._memory.items() - self._on_disk.items():
                 await self.transact(lambda db: db.executemany("REPLACE INTO memory VALUES (?, ?)", unsaved))
                 self._on_disk.update(unsaved)
+                self._changed.fire()
 
     def close(self) -> None:
         self._db.close()
