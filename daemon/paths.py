@@ -60,11 +60,6 @@ def log_path() -> str:
     return os.path.join(folder("logs"), "backline.jsonl")
 
 
-def pulse_path() -> str:
-    """A file whose time says when a daemon was last alive. A daemon that quits removes it."""
-    return os.path.join(folder("run"), "pulse")
-
-
 def socket_path() -> str:
     run = folder("run")
     if len(os.fsencode(os.path.join(run, "daemon.sock"))) > LONGEST_SOCKET_PATH:

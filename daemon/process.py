@@ -1,59 +1,25 @@
-"""Becoming the one daemon: the lock, the socket, detaching and restarting. The heavy imports come after."""
+"""Becoming the one daemon: its socket, detaching and restarting. The heavy imports come after."""
 
 import faulthandler
-import fcntl
 import importlib
 import os
 import signal
 import socket
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import psutil
-
 from backline.actors.runtime.messages import Refusal
 
 from . import paths
-from .connection import START_SECONDS, connect, daemon_command
-from .settings_file import SettingsFile, require_usable_file
+from .connection import connect, daemon_command
+from .lock import sign_lock, take_lock
 
-# Others take the lock for an instant, to see whether it is held.
-LOCK_SECONDS = 0.2
 # The lock and the socket pass through a restart, so that no client finds the daemon missing meanwhile.
 HANDED_DOWN = "BACKLINE_HANDED_DOWN"
 SYSTEMD_SOCKET = 3
 RUNNING = "A Backline daemon, or its service, is already running. See `backline status`."
-
-
-def lock_holder() -> psutil.Process | None:
-    """The daemon, if the id in the lock file is still that of a process which has the file open."""
-    path = os.path.realpath(paths.run_file("daemon.lock"))
-    with suppress(FileNotFoundError, ValueError, psutil.Error):
-        with open(path) as lock:
-            process = psutil.Process(int(lock.read()))
-        if process.pid != os.getpid() and path in [file.path for file in process.open_files()]:
-            return process
-    return None
-
-
-def take_lock(take_over: bool) -> int | None:
-    """The descriptor stays open, so the lock goes exactly when this process does."""
-    lock = os.open(paths.run_file("daemon.lock"), os.O_RDWR | os.O_CREAT, 0o600)
-    deadline = time.monotonic() + (START_SECONDS if take_over else LOCK_SECONDS)
-    asked = None
-    while time.monotonic() < deadline:
-        with suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return lock
-        if take_over and (holder := lock_holder()) and holder != asked:
-            with suppress(psutil.NoSuchProcess):
-                holder.terminate()  # an ordered end, after which what played resumes
-            asked = holder
-        time.sleep(0.02)
-    return None
 
 
 def is_activated() -> bool:
@@ -78,6 +44,8 @@ def claim(mode: str) -> tuple[int, socket.socket] | None:
         lock, listening = map(int, handed_down.split())
         return lock, socket.socket(fileno=listening)
     if mode == "foreground":
+        from .settings_file import require_usable_file
+
         require_usable_file()
         if connection := connect():  # systemd may hold the socket while no daemon runs
             connection.close()
@@ -124,8 +92,7 @@ def run(mode: str) -> None:
     tell_ready = detach() if mode == "detached" else lambda: None
     os.set_inheritable(lock, False)
     listening.set_inheritable(False)
-    with suppress(OSError):  # a full disk
-        os.pwrite(lock, f"{os.getpid():<10}".encode(), 0)
+    sign_lock(lock, is_busy=True)
     faulthandler.enable()  # so that the SIGABRT of a watchdog shows where the loop was stuck
     faulthandler.register(signal.SIGUSR1)
 
@@ -134,10 +101,11 @@ def run(mode: str) -> None:
 
     from .lifecycle import live
     from .logs import configure_logs
+    from .settings_file import SettingsFile
 
     settings = SettingsFile()
     configure_logs(settings.current.log.level, to_stderr=mode != "detached")
-    if successor := trio.run(live, settings, listening, tell_ready):
+    if successor := trio.run(live, settings, lock, listening, tell_ready):
         os.set_inheritable(lock, True)
         listening.set_inheritable(True)
         os.environ[HANDED_DOWN] = f"{lock} {listening.fileno()}"

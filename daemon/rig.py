@@ -21,6 +21,7 @@ from backline.actors.runtime.supervisor import Supervisor
 from . import paths
 from .limits import Limits
 from .mcp.clients import Client
+from .safekeeping import Safekeeping
 from .settings import Settings
 from .settings_file import SettingsFile
 
@@ -42,6 +43,7 @@ class Rig:
     # Holds what wiring sets up for the life of the daemon, such as event listeners.
     cleanup: ExitStack
     tools: Tools = field(init=False)
+    safekeeping: Safekeeping = field(init=False)
     outputs: Outputs = field(default_factory=Outputs)
     limits: Limits = field(default_factory=Limits)
     clients: dict[str, Client] = field(default_factory=dict)

@@ -88,6 +88,16 @@ def check_disk(_: Settings) -> Finding:
     return Finding("works", f"{free / 1000:.1f} GB free for {data}")
 
 
+def check_database(_: Settings) -> Finding:
+    found = Remote.started().call("daemon_check_database")
+    if found["failure"]:
+        return Finding("broken", f"It could not be checked and backed up: {found['failure']}", "df -h")
+    if (repair := found["repair"]) and repair["kept_in"] and os.path.exists(repair["kept_in"]):
+        detail = f"{repair['text']} It is sound now. Move that folder away, and this is no longer shown."
+        return Finding("broken", detail, f"mv {shlex.quote(repair['kept_in'])} ~")
+    return Finding("works", "read in full, and backed up" + (f". {repair['text']}" if repair else ""))
+
+
 def check_page(settings: Settings) -> Finding:
     page, get_chromium = settings.page, install("chromium", "google-chrome")
     if not resources.files("backline.web").joinpath("dist/page.js").is_file():
@@ -213,6 +223,7 @@ def check_service(_: Settings) -> Finding:
 CHECKS: dict[str, Callable[[Settings], Finding]] = {
     "daemon": check_daemon,
     "disk": check_disk,
+    "database": check_database,
     "page": check_page,
     "samples": check_samples,
     "supercollider": check_supercollider,

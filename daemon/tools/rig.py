@@ -37,6 +37,12 @@ async def daemon_status(call: Call) -> Json:
     return {"pid": os.getpid(), "version": VERSION, "actors": call.rig.supervisor.statuses()}
 
 
+@toolset.tool("changes", idempotent=True, callers=("cli",))
+async def daemon_check_database(call: Call) -> Json:
+    """Reads the whole database, repairs it if it is damaged, and renews its backup."""
+    return await call.rig.safekeeping.check()
+
+
 @toolset.tool("changes", callers=("cli",))
 async def daemon_quit(call: Call) -> Json:
     """Silences everything and ends the daemon. Nothing resumes afterwards."""

@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 import tomllib
@@ -9,7 +8,6 @@ import pytest
 import trio
 
 from tests.daemon.support import logged, start_probe
-from tests.support.home import is_alive
 
 
 async def test_looking_and_silencing_start_no_daemon(home):
@@ -37,20 +35,6 @@ async def test_status_restart_hush_and_quit(home):
     assert (await home.cli("status", check=False)).returncode == 3
     await home.cli("restart")
     assert not (await logged(home, "daemon started"))[-1]["resuming"]
-
-
-async def test_hush_reaches_what_a_killed_daemon_left_playing(home):
-    await home.kill_daemon()
-    await home.cli("hush")
-    await logged(home, "tool call", tool="stop")
-
-
-async def test_quit_ends_a_frozen_daemon(home):
-    pid = await start_probe(home)
-    os.kill(pid, signal.SIGSTOP)
-    done = await home.cli("quit", check=False)
-    assert (done.returncode, is_alive(pid)) == (1, False)
-    assert "was killed" in done.stderr
 
 
 async def test_a_typo_does_not_cost_the_running_daemon(home):

@@ -1,20 +1,19 @@
 """Running the daemon, looking at it and ending it."""
 
 import json
-import os
 import time
-from contextlib import suppress
 
 import click
 
 from backline.actors.runtime.messages import Json, Refusal
-from backline.daemon import VERSION, paths
+from backline.daemon import VERSION
 from backline.daemon.cli.remote import Remote
-from backline.daemon.connection import daemon_holds_lock
+from backline.daemon.cli.silence import Silenced, has_ever_run, silence
+from backline.daemon.connection import connect_or_start, daemon_holds_lock
 
 NOT_RUNNING = "The daemon is not running."
 NOT_RUNNING_CODE = 3  # as `systemctl status` has it
-QUIT_PATIENCE_SECONDS = 6
+LAST_STEPS_SECONDS = 2
 STATE_COLOURS = {"running": "green", "waiting": "yellow", "restarting": "yellow", "failed": "red"}
 
 
@@ -31,24 +30,31 @@ def run(service: bool) -> None:
     process.run("service" if service else "foreground")
 
 
-def require_silence(stopped: Json) -> None:
-    if doubts := stopped.get("unconfirmed"):
-        raise Refusal("Not everything confirmed that it is silent.", **doubts)
+def require_silence(silenced: Silenced) -> None:
+    if silenced.killed_daemon:
+        click.echo("The daemon did not answer, and was killed.", err=True)
+    if silenced.unconfirmed:
+        raise Refusal("Not everything confirmed that it is silent.", **silenced.unconfirmed)
 
 
 @click.command()
 def hush() -> None:
     """Silence everything now.
 
-    The page, MIDI, SuperCollider and speech stop, and waiting changes are dropped. The exit code is 1
-    if some part did not confirm.
+    The page, MIDI, SuperCollider and speech stop, and waiting changes are dropped. This also works if
+    the daemon has died, and a frozen one is replaced. The exit code is 1 if some part did not confirm.
     """
-    # A page plays on after its daemon has died, and only a new daemon can reach it.
-    if not daemon_holds_lock() and not os.path.exists(paths.pulse_path()):
+    if not has_ever_run():
         click.echo(NOT_RUNNING)
         return
-    require_silence(Remote.started().call("stop"))
-    click.echo("Silent.")
+    silenced = silence("stop")
+    try:
+        require_silence(silenced)
+        click.echo("Silent.")
+    finally:
+        # What has not confirmed is stopped as soon as it reconnects, for which it needs a daemon.
+        if not silenced.remote and (silenced.killed_daemon or silenced.unconfirmed):
+            connect_or_start().close()
 
 
 def describe(actor: Json, width: int) -> str:
@@ -119,42 +125,30 @@ def restart(actor: str | None) -> None:
     click.echo(f"Backline {found['version']} is running, pid {found['pid']}.")
 
 
-def has_ended(within: float) -> bool:
-    deadline = time.monotonic() + within
-    while daemon_holds_lock():
-        if time.monotonic() > deadline:
-            return False
+def wait_for_lock() -> None:
+    """Not for long, since a lock that is still held may be that of a client's new daemon."""
+    deadline = time.monotonic() + LAST_STEPS_SECONDS
+    while daemon_holds_lock() and time.monotonic() < deadline:
         time.sleep(0.01)
-    return True
 
 
 @click.command("quit")
 def quit_daemon() -> None:
     """Silence everything and end the daemon.
 
-    Nothing resumes afterwards. A daemon that does not answer is killed. A client's next call starts a
-    new one.
+    Nothing resumes afterwards. A daemon that does not answer is killed, and what a dead one left playing
+    is silenced. A client's next call starts a new one.
     """
-    was_running, stopped = daemon_holds_lock(), {}
-    with suppress(TimeoutError, ConnectionError):
-        if remote := Remote.if_running(QUIT_PATIENCE_SECONDS):
-            stopped = remote.call("daemon_quit")
-            remote.wait_until_closed()
-    # Once it has answered, a lock that is still held may be that of a client's new daemon.
-    if not has_ended(within=2) and not stopped:
-        from backline.daemon.process import lock_holder
-
-        if holder := lock_holder():
-            holder.kill()
-        if not has_ended(within=QUIT_PATIENCE_SECONDS):
-            raise Refusal("The daemon does not answer, and could not be killed.")
-        stopped = {
-            "unconfirmed": {"daemon": "it did not answer, and was killed. Close its page if that plays."}
-        }
-    with suppress(FileNotFoundError):
-        os.unlink(paths.pulse_path())
-    require_silence(stopped)
-    click.echo("The daemon has ended." if was_running else NOT_RUNNING)
+    if not has_ever_run():
+        click.echo(NOT_RUNNING)
+        return
+    silenced = silence("daemon_quit")
+    if silenced.remote:
+        silenced.remote.wait_until_closed()
+        wait_for_lock()
+    require_silence(silenced)
+    had_ended = not (silenced.remote or silenced.killed_daemon)
+    click.echo("Silent. The daemon had already ended." if had_ended else "The daemon has ended.")
 
 
 commands = [run, hush, status, restart, quit_daemon]
