@@ -1,4 +1,4 @@
-"""What the tools ask of the actor named "midi". It also takes the transport's `VetCues` and `PlayCues`."""
+"""What the tools ask of the actor named "midi". As an output it also takes `VetCues` and `PlayCues`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
-from backline.actors.runtime.messages import Json, Message
+from backline.actors.runtime.messages import Json, Message, Stoppable
 
 from .definitions.fields import Byte, Channel, Data, Name
 
-UNRELEASED = "midi.unreleased"  # a key in the store
 INSTRUMENTS_FILE = "instruments.json"
 LONGEST_SEQUENCE_SECONDS = 600
 
@@ -87,10 +86,9 @@ class SaveInstrument(Message[Json]):
 
 
 @dataclass(frozen=True)
-class SendSteps(Message[Json]):
+class SendSteps(Stoppable[Json]):
     instrument: str
     steps: Sequence[Step]
-    epoch: int
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,36 @@
 """The instruments as they stand, for clients and for the page's rig view."""
 
-from collections.abc import Collection
+import statistics
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from backline.actors.runtime.messages import Json
+from backline.actors.runtime.paging import REPLY_CHARACTERS, size
 
 from .definitions.instruments import Instrument, Instruments
 from .definitions.model import Model
-from .definitions.summaries import PAGE_CHARACTERS, counts, lateness, names_in, sysex_allowed
+from .definitions.summaries import counts, names_in, sysex_allowed
 from .inputs.inputs import Inputs
 from .ports.discovery import Discovery
 from .ports.port import Ambiguous, find_port
+from .ports.port_state import PortState
 from .ports.routing import Router
+
+MOST_SHOWN_IN_FULL = 4
+
+
+def lateness(microseconds: Sequence[int]) -> Json:
+    ordered = sorted(microseconds)
+    p99 = ordered[int(0.99 * len(ordered))]
+    return {"median": statistics.median_low(ordered) / 1000, "p99": p99 / 1000, "notes": len(ordered)}
+
+
+def doubt_about(state: PortState) -> str:
+    """What `stop` says of a port that did not confirm silence."""
+    name = state.port.steady_name
+    if state.is_present:
+        return f"{name} did not confirm in time, and may be sounding. It is silenced as soon as it answers."
+    return f"{name} is not connected, and may be sounding. It is silenced when it is back."
 
 
 @dataclass(frozen=True)
@@ -51,7 +70,7 @@ class Overview:
         sent = sum(state.sent[instrument.id] for state in self.router.states)
         return row | {"enabled": instrument.id not in self.switched_off, "sent": sent}
 
-    def details(self, instrument: Instrument, offset: int, characters: int = PAGE_CHARACTERS) -> Json:
+    def details(self, instrument: Instrument, offset: int, room: int = REPLY_CHARACTERS) -> Json:
         entry, row = instrument.entry, self._row(instrument)
         row |= {"clock": entry.clock, "latency_ms": entry.latency_ms}
         if entry.clock == "follow":
@@ -61,23 +80,21 @@ class Overview:
             row |= {"lateness_ms": lateness(state.lateness_us), "dropped": state.dropped}
         if instrument.fault:
             return row
-        model = self.of_model(instrument.model, offset, characters)
+        model = self.of_model(instrument.model, offset, room - size(row))
         return row | model | {"model": entry.model, "channels": instrument.channels}
 
     @staticmethod
-    def of_model(model: Model, offset: int, characters: int = PAGE_CHARACTERS) -> Json:
+    def of_model(model: Model, offset: int, room: int = REPLY_CHARACTERS) -> Json:
         reply: Json = {"model": model.id, "name": model.name, "channels": model.channels}
         reply |= {"drum_channels": model.drum_channels, "sounds": len(model.patches)}
-        if characters > 0:
-            return reply | {"sysex_allowed": sysex_allowed(model)} | names_in(model, offset, characters)
+        if room > 0:
+            reply["sysex_allowed"] = sysex_allowed(model)
+            return reply | names_in(model, offset, room - size(reply))
         return reply | {"counts": counts(model)}
 
     def everything(self, models: list[str]) -> Json:
         shown = self._shown()
-        # A few instruments are shown in full. With many, each is a call of its own.
-        characters = PAGE_CHARACTERS // len(shown) if 0 < len(shown) <= 4 else 0
         reply: Json = {
-            "instruments": [self.details(each, 0, characters) for each in shown],
             "ports": {
                 "outputs": [each.name for each in self.discovery.outputs],
                 "inputs": [each.name for each in self.discovery.inputs],
@@ -90,7 +107,9 @@ class Overview:
             reply["problem"] = self.instruments.error
         elif not self.discovery.systems:
             reply["problem"] = "No MIDI system answers: ALSA needs /dev/snd/seq, and JACK a running server."
-        return reply
+        # A few instruments are shown in full. With many, each is a call of its own.
+        room = (REPLY_CHARACTERS - size(reply)) // len(shown) if 0 < len(shown) <= MOST_SHOWN_IN_FULL else 0
+        return {"instruments": [self.details(each, 0, room) for each in shown]} | reply
 
     def ports_for(self, name: str) -> Json:
         """Refuses a name that fits several."""

@@ -19,13 +19,13 @@ from backline.actors.midi.messages import (
 from backline.actors.runtime.messages import Json
 from backline.daemon.mcp.toolset import Call, Toolset
 
+from .arguments import Offset
+
 toolset = Toolset(
     "midi",
     instructions="In Strudel code, .midi('id or port', {midichannel, sound, controls, tone, part, scene}) "
     "plays a MIDI instrument; get_midi_instruments has the names.",
 )
-
-Offset = Annotated[int, Field(ge=0)]
 
 
 def guard_saving(call: Call, confirmed: bool) -> None:
@@ -126,7 +126,7 @@ async def send_midi(
     first: `sound`, `controls` ({name or CC number: value}), tone/part/scene settings, `program`, `bend`,
     `sysex` (hex, F0 to F7, only what the model allows), `reset`. It follows the message before, unless
     `at` gives seconds from now."""
-    return await call.ask("midi", SendSteps(instrument, messages, call.epoch))
+    return await call.ask("midi", SendSteps(instrument, messages, epoch=call.epoch))
 
 
 @toolset.tool("reads")

@@ -8,11 +8,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import rtmidi
 
-from .wire import UNPLUGGED
+from backline.actors.runtime.worker_child import DEVICE_ABSENT, Daemon
 
 # In order of preference, for a device that shows under two of them.
 APIS = {"alsa": rtmidi.API_LINUX_ALSA, "coremidi": rtmidi.API_MACOSX_CORE, "jack": rtmidi.API_UNIX_JACK}
@@ -21,6 +22,7 @@ CLIENT_PREFIX = "Backline-"
 SETTLE_SECONDS = 0.05
 CONNECT_SECONDS = 2.0
 JACK_NO_START_SERVER = 1
+JACK_FRAMES = 1 << 32
 # What we output to is, to JACK, an input.
 JACK_PORT_FLAGS = {"outputs": 1, "inputs": 2}
 
@@ -41,6 +43,7 @@ class JackWatch:
         self._jack = jack = ctypes.CDLL(rtmidi._rtmidi.__file__)
         jack.jack_client_open.argtypes = [ctypes.c_char_p, ctypes.c_int, ctypes.c_void_p]
         jack.jack_client_open.restype = jack.jack_port_by_name.restype = ctypes.c_void_p
+        jack.jack_last_frame_time.restype = jack.jack_get_buffer_size.restype = ctypes.c_uint32
         jack.jack_get_ports.restype = ctypes.POINTER(ctypes.c_char_p)
         self._client = ctypes.c_void_p()
 
@@ -51,12 +54,21 @@ class JackWatch:
         self._client = ctypes.c_void_p(self._jack.jack_client_open(name, JACK_NO_START_SERVER, None))
         if self._client:
             # The callback is C's _exit itself: one in Python would wait for the GIL of a spinning send.
-            self._jack.jack_on_shutdown(self._client, ctypes.CDLL(None)._exit, ctypes.c_void_p(UNPLUGGED))
+            self._jack.jack_on_shutdown(self._client, ctypes.CDLL(None)._exit, ctypes.c_void_p(DEVICE_ABSENT))
         return bool(self._client)
 
     def is_connected(self, own_port: str) -> bool:
         port = ctypes.c_void_p(self._jack.jack_port_by_name(self._client, own_port.encode()))
         return bool(port and self._jack.jack_port_connected(port))
+
+    @property
+    def frame(self) -> int:
+        """Where the server's current period began. It wraps around at `JACK_FRAMES`."""
+        return int(self._jack.jack_last_frame_time(self._client))
+
+    @property
+    def period(self) -> int:
+        return int(self._jack.jack_get_buffer_size(self._client))
 
     def ports(self, direction: str) -> list[str]:
         flags = ctypes.c_ulong(JACK_PORT_FLAGS[direction])
@@ -76,11 +88,26 @@ class Unplugged(Exception):
     pass
 
 
-@contextmanager
-def opened(kind: Any, api: str, name: str) -> Iterator[tuple[Any, Callable[[], bool]]]:
-    """Gives the open port, and a way to tell whether it is still plugged in.
+@dataclass(frozen=True)
+class OpenPort:
+    driver: Any  # RtMidi's
+    is_plugged: Callable[[], bool]
+    # Only where the port is JACK's and the server's frame count can be read.
+    jack: JackWatch | None
 
-    It is closed in good order if at all possible: a client that just vanishes stalls JACK's audio.
+    def watch_delivery(self) -> Callable[[], bool]:
+        """Gives a test of whether all that was sent so far has left. JACK holds it until its next period."""
+        if not (jack := self.jack):
+            return lambda: True
+        began = jack.frame
+        return lambda: (jack.frame - began) % JACK_FRAMES >= 2 * jack.period
+
+
+@contextmanager
+def opened(kind: Any, api: str, name: str) -> Iterator[OpenPort]:
+    """Raises `Unplugged` if the port is not there.
+
+    The port is closed properly whenever possible, since a client that just vanishes stalls JACK's audio.
     """
     with ExitStack() as closing:
         try:
@@ -100,7 +127,10 @@ def opened(kind: Any, api: str, name: str) -> Iterator[tuple[Any, Callable[[], b
 
         if name not in (names := port.get_ports()):
             raise Unplugged
-        port.open_port(names.index(name), "midi")
+        try:
+            port.open_port(names.index(name), "midi")
+        except rtmidi.InvalidPortError:
+            raise Unplugged from None
         closing.callback(port.close_port)
         closing.callback(time.sleep, 2 * SETTLE_SECONDS)
         deadline = time.monotonic() + CONNECT_SECONDS
@@ -109,8 +139,9 @@ def opened(kind: Any, api: str, name: str) -> Iterator[tuple[Any, Callable[[], b
         # Ports are opened by number, and the numbers shift when another port comes or goes.
         if not is_plugged() or port.get_port_name(names.index(name)) != name:
             raise Unplugged
+        frame = watch and watch.frame
         time.sleep(SETTLE_SECONDS)
-        yield port, is_plugged
+        yield OpenPort(port, is_plugged, watch if watch and watch.frame != frame else None)
 
 
 def run(serve: Callable[..., None]) -> NoReturn:
@@ -123,9 +154,9 @@ def run(serve: Callable[..., None]) -> NoReturn:
     signal.signal(signal.SIGTERM, end)
     status = 0
     try:
-        with suppress(SystemExit, BrokenPipeError):
-            serve(*sys.argv[1:])
+        with suppress(SystemExit):
+            serve(Daemon(), *sys.argv[1:])
     except Unplugged:
-        status = UNPLUGGED
+        status = DEVICE_ABSENT
     # Python's own way out would run RtMidi's destructors against its threads.
     os._exit(status)

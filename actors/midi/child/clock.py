@@ -22,6 +22,12 @@ class ClockMaker:
         self._generation = 0
         self._bar = 0.0  # of the next tick
         self._entry: int | None = None  # the bar on which the receiver is yet to be started
+        self._was_just_stopped = False
+
+    def stop_receiver(self) -> None:
+        """For a receiver that an earlier child left running."""
+        self._send([STOP])
+        self._was_just_stopped = True
 
     def follow(self, tempo: TempoMap | None, generation: int, now: float) -> None:
         was_running, is_new = self._tempo is not None, generation != self._generation
@@ -32,7 +38,8 @@ class ClockMaker:
             if now - tempo.time_at(0) < CATCH_UP_SECONDS:
                 self._bar = self._entry = 0
             else:
-                self._join(tempo, now, stopped=was_running)
+                self._join(tempo, now, stopped=was_running or self._was_just_stopped)
+        self._was_just_stopped = False
 
     def _join(self, tempo: TempoMap, now: float, stopped: bool = False) -> None:
         """Ticks resume at once, but the receiver waits for a bar line, as many ignore song position."""

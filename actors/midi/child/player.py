@@ -6,7 +6,7 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 
-from .wire import BEND, CONTINUE, CONTROL, EVERY_CHANNEL, NOTE_OFF, START, STOP, MidiEvent
+from .wire import BEND, CONTINUE, CONTROL, EVERY_CHANNEL, NOTE_OFF, START, STOP, Cause, Dropped, MidiEvent
 
 # A piece's note that is later than this is dropped: after a stall, silence is better than a burst.
 OVERDUE_SECONDS = 0.25
@@ -35,7 +35,7 @@ class Player:
         self._cable_free = self._sysex_free = self._reset_over = 0.0
         self.sent: Counter[str] = Counter()
         self.lateness: list[float] = []
-        self.dropped = 0
+        self.dropped: Counter[Dropped] = Counter()
         self._longest_slip = 0.0
 
     def add(self, events: Iterable[MidiEvent]) -> None:
@@ -93,7 +93,8 @@ class Player:
         if not event.of_piece or (now - event.at < OVERDUE_SECONDS and not is_crowded_out):
             return False
         if not event.key:
-            self.dropped += 1
+            cause: Cause = "crowded" if self._has_room_at > now else "late"
+            self.dropped[Dropped(cause, event.track, event.bar, bool(event.length))] += 1
             return True
         # Of an overdue sweep only the last value matters.
         return self._newest[event.key].messages != event.messages
@@ -184,5 +185,5 @@ class Player:
         for channel, note in notes:
             self._write([NOTE_OFF | channel, note, 0])
         for channel in channels:
-            for control in (SUSTAIN, SOSTENUTO, ALL_NOTES_OFF):
+            for control in (SUSTAIN, SOSTENUTO, ALL_NOTES_OFF, ALL_SOUND_OFF):
                 self._write([CONTROL | channel, control, 0])

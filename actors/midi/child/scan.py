@@ -1,12 +1,17 @@
 """Lists the system's ports whenever they change, and when asked."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import rtmidi
 
-from .backend import APIS, CLIENT_PREFIX, JackWatch, client_name, run
-from .wire import HEARTBEAT_SECONDS, Orders, report
+from backline.actors.runtime.worker_child import Daemon
 
+from .backend import APIS, CLIENT_PREFIX, JackWatch, client_name, run
+
+LOOK_SECONDS = 0.5
 KINDS = {"outputs": rtmidi.MidiOut, "inputs": rtmidi.MidiIn}
 
 
@@ -37,7 +42,20 @@ def others_ports(lister: Lister | JackWatch) -> dict[str, list[str]]:
     return {way: [name for name in lister.ports(way) if name and CLIENT_PREFIX not in name] for way in KINDS}
 
 
-def serve(wanted: str) -> None:
+@contextmanager
+def stderr_muted() -> Iterator[None]:
+    """ALSA and JACK print several lines at each attempt to join a system that is not there."""
+    kept = os.dup(2)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+def serve(daemon: Daemon, wanted: str) -> None:
     compiled = rtmidi.get_compiled_api()
     # RtMidi's JACK clients would join the audio graph, only to list.
     listers: dict[str, Lister | JackWatch] = {
@@ -45,16 +63,20 @@ def serve(wanted: str) -> None:
         for api in APIS
         if APIS[api] in compiled and wanted in ("auto", api)
     }
-    orders, order, last = Orders(), None, None
+    request, last = None, None
     try:
         while True:
             try:
-                found = {api: others_ports(each) for api, each in listers.items() if each.join()}
+                with stderr_muted():
+                    found = {api: others_ports(each) for api, each in listers.items() if each.join()}
             except rtmidi.RtMidiError:
                 continue  # a port went while the list was being read
-            report(**({"ports": found} if found != last else {}), done=order and order["id"])
+            if found != last:
+                daemon.notify(ports=found)
+            if request:
+                daemon.answer(request)
             last = found
-            order = orders.next(2 * HEARTBEAT_SECONDS)
+            request = daemon.receive(LOOK_SECONDS)
     finally:
         for lister in listers.values():
             lister.leave()

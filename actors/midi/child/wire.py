@@ -1,15 +1,8 @@
 """What a port's actor and its child say to each other."""
 
-import json
-import os
-import select
-from collections import deque
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
-# The exit status of a child whose port, or whose JACK server, has gone.
-UNPLUGGED = 75
-HEARTBEAT_SECONDS = 0.25
 EVERY_CHANNEL = -1
 
 NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROL, PROGRAM, PRESSURE, BEND, SYSEX = range(0x80, 0x100, 0x10)
@@ -31,28 +24,22 @@ class MidiEvent(NamedTuple):
     clears: str = ""  # the instrument then forgets what was set under keys that begin with this
     instrument: str = ""
     of_piece: bool = False
+    # Where in the piece it comes from, to report it if it is dropped.
+    track: str = ""
+    bar: int = 0
 
     @property
     def is_sysex(self) -> bool:
         return self.messages[0][0] == SYSEX
 
 
-def report(**fields: Any) -> None:
-    print(json.dumps(fields, separators=(",", ":")), flush=True)
+Cause = Literal["late", "crowded"]
 
 
-class Orders:
-    """Reads stdin without ever blocking past a deadline."""
+class Dropped(NamedTuple):
+    """What dropped events are counted by."""
 
-    def __init__(self) -> None:
-        self._lines: deque[bytes] = deque()
-        self._partial = b""
-
-    def next(self, within: float) -> dict[str, Any] | None:
-        # Not poll or epoll: their timeouts are whole milliseconds.
-        if not self._lines and select.select([0], [], [], max(within, 0))[0]:
-            if not (received := os.read(0, 1 << 16)):
-                raise SystemExit
-            *lines, self._partial = (self._partial + received).split(b"\n")
-            self._lines += lines
-        return json.loads(self._lines.popleft()) if self._lines else None
+    cause: Cause
+    track: str
+    bar: int
+    is_note: bool

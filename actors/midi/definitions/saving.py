@@ -6,6 +6,7 @@ These functions block.
 from collections import Counter
 
 from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.paging import REPLY_CHARACTERS, size
 
 from ..messages import SaveCatalog, SaveInstrument, SaveModel
 from .instruments import Instruments
@@ -39,7 +40,7 @@ def save_model(models: ModelStore, request: SaveModel) -> Json:
             model = validated(draft | {"banks": old.banks, "drum_maps": maps}, "The model was not saved")
     summary |= {"id": model.id, "name": model.name, "channels": model.channels, "counts": counts(model)}
     summary |= {"drum_channels": model.drum_channels, "sysex_allowed": sysex_allowed(model)}
-    names = names_in(model)
+    names = names_in(model, room=REPLY_CHARACTERS - size(summary))
     if names.pop("next_offset", None):
         names["more"] = "get_midi_instruments lists the rest once it is saved."
     return settle(models, model, summary | names, request.confirmed)

@@ -1,16 +1,13 @@
 """Models and their sounds, as replies."""
 
-import statistics
 from collections import Counter
-from collections.abc import Sequence
 
 from backline.actors.runtime.messages import Json
+from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of, size
 from backline.actors.runtime.wording import nearest
 
 from .fields import name_key, unknown
 from .model import GROUPS, Model, Patch
-
-PAGE_CHARACTERS = 12_000
 
 
 def counts(model: Model) -> Json:
@@ -24,7 +21,7 @@ def categories(model: Model) -> dict[str, int]:
     return Counter(each.category for each in model.patches if each.category)
 
 
-def names_in(model: Model, offset: int = 0, characters: int = PAGE_CHARACTERS) -> Json:
+def names_in(model: Model, offset: int = 0, room: int = REPLY_CHARACTERS) -> Json:
     """Every name that code can use, with its range; paged, as an imported model can have thousands."""
     rows: list[tuple[str, str, object]] = [
         (group, name, parameter.summary())
@@ -36,13 +33,11 @@ def names_in(model: Model, offset: int = 0, characters: int = PAGE_CHARACTERS) -
         ("drum_maps", name, len(drums)) for name, drums in model.drum_maps.items() if len(model.drum_maps) > 1
     ]
     rows += [("categories", name, count) for name, count in categories(model).items()]
+    page = page_of(rows[offset:], offset, room=room, cost=lambda row: size(row[1:]))
     reply: Json = {}
-    for index, (heading, name, value) in enumerate(rows[offset:], offset):
-        characters -= len(name) + len(str(value)) + 6
-        if characters < 0 and reply:
-            return reply | {"next_offset": index}
+    for heading, name, value in page.content:
         reply.setdefault(heading, {})[name] = value
-    return reply
+    return reply | page.more
 
 
 def sysex_allowed(model: Model) -> Json:
@@ -79,15 +74,8 @@ def search(model: Model, query: str | None, category: str | None, limit: int, of
 
     found = [each for each in patches if has_words(f"{each.label} {each.category or ''}")]
     found.sort(key=lambda each: (name_key(each.sound.name) != name_key(query), not has_words(each.label)))
-    reply: Json = {"sounds": [as_sent(each) for each in found[offset : offset + limit]], "total": len(found)}
-    if offset + limit < len(found):
-        reply["next_offset"] = offset + limit
+    page = page_of(map(as_sent, found[offset:]), offset, limit)
+    reply: Json = {"sounds": page.content, "total": len(found)} | page.more
     if not found:
         reply["nearest"] = nearest(query, (each.label for each in patches))
     return reply
-
-
-def lateness(microseconds: Sequence[int]) -> Json:
-    ordered = sorted(microseconds)
-    p99 = ordered[int(0.99 * len(ordered))]
-    return {"median": statistics.median_low(ordered) / 1000, "p99": p99 / 1000, "notes": len(ordered)}

@@ -56,7 +56,8 @@ def events_of(cue: Cue, instrument: Instrument) -> list[MidiEvent]:
         early = number(options.get("noteOffsetMs", NOTE_OFFSET_MS), "noteOffsetMs", -1000, 1000) / 1000
         seconds = number(cue.seconds, "A note's length in seconds", 0, 86400)
         builder.note(note_number(note), velocity, max(seconds - early, seconds / 2, 0.001))
-    return builder.events
+    track, bar = cue.track[:200], math.floor(number(cue.bar, "The bar", -1e12, 1e12))
+    return [event._replace(track=track, bar=bar) for event in builder.events]
 
 
 def byte_list(value: Any, what: str) -> list[int]:

@@ -28,6 +28,7 @@ class Vetting:
     router: Router
     instruments: Instruments
     switched_off: Collection[str]
+    file_error: str | None  # of instruments.json, if the reply is to name it
     objections: list[Objection] = field(default_factory=list)
     targets: dict[Port, set[str | None]] = field(default_factory=dict)
     # On each port, the first value that the piece gives each setting.
@@ -53,8 +54,8 @@ class Vetting:
                 self._vet_routed(cue, route, target)
             except Refusal as error:
                 self._refuse(cue, error, fatal=route.instrument.listed)
-            if self.instruments.error and self.instruments.listed:
-                self._object(Objection(cue.track, self.instruments.error, "Its last good version is in use."))
+            if self.file_error and self.instruments.listed:
+                self._object(Objection(cue.track, self.file_error, "Its last good version is in use."))
 
     def _vet_routed(self, cue: Cue, route: Route, target: str | None) -> None:
         instrument, port = route.instrument, route.port

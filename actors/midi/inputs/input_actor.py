@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from backline.actors.runtime.actor import Actor, Context, handles
 from backline.actors.runtime.messages import DeviceAbsent, Event, Json, Message
+from backline.actors.runtime.worker import REAL_TIME, Worker
 
-from ..link import Link
 from ..ports.port import Port
 
 
@@ -30,16 +30,22 @@ class InputActor(Actor):
     async def start(self) -> None:
         if not (port := self._locate()):
             raise DeviceAbsent("The input is unplugged.")
-        link = await Link.open(
-            self.context, "receive", port.api, port.name, subject=port.steady_name, on_report=self._take_in
+        worker = await Worker.open(
+            self.context,
+            "backline.actors.midi.child.receive",
+            port.api,
+            port.name,
+            subject=port.steady_name,
+            on_notice=self._hear,
+            patience=REAL_TIME,
         )
-        self.context.spawn(link.run)
-        await link.ready.wait()
+        self.context.set_pid(worker.pid)
+        self.context.spawn(worker.watch)
+        await worker.ready()
 
     @handles
     async def listen(self, message: Listen) -> None:
         pass
 
-    def _take_in(self, report: Json) -> None:
-        if report.get("message"):
-            self.context.publish(MidiReceived(self.context.ref.name, report["at"], report["message"]))
+    def _hear(self, notice: Json) -> None:
+        self.context.publish(MidiReceived(self.context.ref.name, notice["at"], notice["message"]))

@@ -67,8 +67,9 @@ class Inputs:
     async def follow(self, source: str, port_name: str, latency: float) -> None:
         """Runs until it is cancelled."""
         self._discovery.start()
-        while not (port := self.find(port_name)):  # noqa: ASYNC110
-            await trio.sleep(GONE_SECONDS)
+        await self._discovery.changed.until(lambda: self.find(port_name))
+        port = self.find(port_name)
+        assert port
         follower = Follower()
 
         def lead(tempo: TempoMap | None) -> None:

@@ -1,13 +1,15 @@
 """The system's ports, kept up to date by one child, which starts when it is first needed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import DeviceAbsent, Json, Refusal
+from backline.actors.runtime.signal import Signal
+from backline.actors.runtime.worker import REAL_TIME, Worker
 
-from ..link import Link
 from .port import Port
 
 ANSWER_SECONDS = 10.0
@@ -20,10 +22,11 @@ class Discovery:
         self.inputs: list[Port] = []
         self.systems: list[str] = []
         self.has_looked = False
+        self.changed = Signal()  # the ports changed, or a new child watches them
         self._context = context
         self._api = api
         self._on_change = on_change
-        self._link: Link | None = None
+        self._worker: Worker | None = None
         self._is_started = False
 
     def start(self) -> None:
@@ -35,9 +38,13 @@ class Discovery:
         """Returns with lists that are no older than the call."""
         self.start()
         with trio.move_on_after(ANSWER_SECONDS):
-            while not (self._link and await self._link.ask("list", within=1)):  # noqa: ASYNC110
-                await trio.sleep(0.005)
-            return
+            while True:
+                changed = self.changed.next
+                if self._worker:
+                    with suppress(Refusal):  # the child has ended, so the next one is asked
+                        await self._worker.ask("list")
+                        return
+                await changed.wait()
         raise Refusal("The system did not list its MIDI ports. If JACK is in use, it may be frozen.")
 
     def lasting_name(self, port: Port) -> str:
@@ -47,22 +54,30 @@ class Discovery:
 
     async def _keep_watching(self) -> None:
         while True:
-            self._link = await Link.open(
-                self._context, "scan", self._api, subject="MIDI discovery", on_report=self._take_in
+            self._worker = await Worker.open(
+                self._context,
+                "backline.actors.midi.child.scan",
+                self._api,
+                subject="MIDI discovery",
+                on_notice=self._hear,
+                patience=REAL_TIME,
             )
+            self._context.set_pid(self._worker.pid)
+            self.changed.fire()
             try:
-                await self._link.run()
+                await self._worker.watch()
+                return
             except Refusal as reason:
-                self._link = None
                 # The child ends with a JACK server, and only a new process can join the next one.
                 if not isinstance(reason, DeviceAbsent):
                     self._context.log.warning("discovery restarts", reason=str(reason))
                     await trio.sleep(RETRY_SECONDS)
 
-    def _take_in(self, report: Json) -> None:
-        if (found := report.get("ports")) is not None:
-            self.systems = list(found)
-            self.outputs = [Port(api, name) for api in found for name in found[api]["outputs"]]
-            self.inputs = [Port(api, name) for api in found for name in found[api]["inputs"]]
-            self.has_looked = True
-            self._on_change()
+    def _hear(self, notice: Json) -> None:
+        found = notice["ports"]
+        self.systems = list(found)
+        self.outputs = [Port(api, name) for api in found for name in found[api]["outputs"]]
+        self.inputs = [Port(api, name) for api in found for name in found[api]["inputs"]]
+        self.has_looked = True
+        self._on_change()
+        self.changed.fire()

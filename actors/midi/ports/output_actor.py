@@ -2,37 +2,36 @@
 
 import math
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 
 import trio
 
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
-from backline.actors.runtime.messages import DeviceAbsent, Hush, Json, Message, Refusal
+from backline.actors.runtime.messages import DeviceAbsent, Hush, Json, Message, Refusal, Stoppable, Stopped
+from backline.actors.runtime.worker import REAL_TIME, Worker
 from backline.actors.transport.messages import Clock
 
-from ..child.wire import MidiEvent
+from ..child.wire import Dropped, MidiEvent
 from ..definitions.parameter import SCENE
-from ..link import Link
 from .port_state import PortState, check_events
-from .stranded_notes import StrandedNotes
+from .sounding import Sounding
 
 CONFIRM_SECONDS = 1.0
 SETTLE_SECONDS = 5.0
-# Reading an order holds the child up, so none is long.
-EVENTS_PER_ORDER = 64
+# The child sends nothing while it reads a request, so requests are kept short.
+EVENTS_PER_REQUEST = 64
 # A channel with no note for this long is taken to be out of use.
 UNUSED_SECONDS = 4.0
 SETTING_LEAD_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
-class Play(Message[None]):
-    """All or none."""
+class Play(Stoppable[None]):
+    """If one event may not be sent, none is."""
 
     events: Sequence[MidiEvent]
-    epoch: int
 
 
 @dataclass(frozen=True)
@@ -55,104 +54,140 @@ class SendClock(Message[None]):
 
 class OutputActor(Actor):
     def __init__(
-        self, context: Context, state: PortState, stranded: StrandedNotes, bytes_per_second: int
+        self,
+        context: Context,
+        state: PortState,
+        bytes_per_second: int,
+        on_sounding: Callable[[], None],
+        on_dropped: Callable[[str, Dropped, int], None],
     ) -> None:
+        """`on_sounding` is called when the stored part of `state.sounding` changes."""
         super().__init__(context)
         self._state = state
-        self._stranded = stranded
         self._bytes_per_second = bytes_per_second
-        self._link: Link | None = None
-        self._is_open = trio.Event()
+        self._on_sounding = on_sounding
+        self._on_dropped = on_dropped
+        self._worker: Worker
+        self._is_open = False
+        # Nothing is sent while a silence awaits its confirmation, so that the confirmation covers everything.
+        self._sending = trio.Lock()
         self._last_note: dict[int, float] = {}
 
     async def start(self) -> None:
         state, port = self._state, self._state.port
         if not state.is_present:
             raise DeviceAbsent(f"{port.steady_name} is unplugged.")
-        arguments = (port.api, port.name, str(self._bytes_per_second))
-        link = await Link.open(
-            self.context, "send", *arguments, subject=port.steady_name, on_report=self._take_in
+        self._worker = await Worker.open(
+            self.context,
+            "backline.actors.midi.child.send",
+            *(port.api, port.name, str(self._bytes_per_second)),
+            subject=port.steady_name,
+            on_notice=self._hear,
+            patience=REAL_TIME,
         )
-        self.context.spawn(link.run)
-        await link.ready.wait()
-        self._link = link
-        link.tell("release_stranded", notes=list(state.note_ends), channels=list(state.channels_used))
-        state.may_be_sounding = False
+        self.context.set_pid(self._worker.pid)
+        self.context.spawn(self._worker.watch)
+        await self._worker.ask(
+            "release_stranded",
+            notes=list(state.sounding.note_ends),
+            channels=list(state.channels_used),
+            started=state.sounding.is_running,
+        )
+        self._mark_silent()
+        self._is_open = True
+        self.context.listen(Stopped, self._end_piece)
         now = time.monotonic()
         for setting in list(state.settings.values()):
             # The port's instruments may have changed since, and their rules with them.
             with suppress(Refusal):
                 self._send([setting._replace(at=now, of_piece=False)])
-        await self.send_clock(SendClock(state.clock))
-        self._is_open.set()
+        self._send_clock(state.clock)
 
     async def close(self) -> None:
-        if self._link and not self._link.child.ended and await self._silence():
-            return
-        now = time.monotonic()
-        self._state.may_be_sounding |= bool(self._link) and any(
-            end > now for end in self._state.note_ends.values()
-        )
+        if self._is_open:
+            await self._silence()
+        if not self._state.sounding:
+            self._mark_silent()
 
     @handles
     async def play(self, message: Play) -> None:
-        if message.epoch >= self._state.epoch:
+        async with self._sending:
+            self.stops.check(message.epoch)
             self._send(self._with_head_start(message.events))
 
     @handles_aside
     async def prepare(self, message: Prepare) -> None:
-        assert self._link
-        now = time.monotonic()
-        busy = {channel for (channel, _), end in self._state.note_ends.items() if end > now}
-        busy |= {channel for channel, at in self._last_note.items() if at > now - UNUSED_SECONDS}
-        self._send(
-            [
-                each._replace(at=now)
-                for each in message.settings
-                if each.channel not in busy and not (busy and each.key.startswith(SCENE))
-            ]
-        )
-        await self._link.ask("settle", SETTLE_SECONDS)
+        async with self._sending:
+            now = time.monotonic()
+            busy = {channel for (channel, _), end in self._state.sounding.note_ends.items() if end > now}
+            busy |= {channel for channel, at in self._last_note.items() if at > now - UNUSED_SECONDS}
+            self._send(
+                [
+                    each._replace(at=now)
+                    for each in message.settings
+                    if each.channel not in busy and not (busy and each.key.startswith(SCENE))
+                ]
+            )
+        with trio.move_on_after(SETTLE_SECONDS):
+            await self._worker.ask("settle")
 
     @handles
     async def release(self, message: Release) -> None:
-        assert self._link
-        self._link.tell("release", **asdict(message))
-        self._state.forget_settings_after(time.monotonic(), message.instrument, message.only_piece)
-        self._last_note.clear()
+        self._release(message)
 
     @handles
     async def send_clock(self, message: SendClock) -> None:
-        assert self._link
-        clock = message.clock
-        segments = clock.tempo.segments if clock.tempo and clock.epoch >= self._state.epoch else ()
-        self._link.tell("clock", segments=[asdict(each) for each in segments], generation=clock.generation)
+        async with self._sending:
+            self._send_clock(message.clock)
 
     @handles
-    async def hush(self, message: Hush) -> str | None:
-        self._state.epoch = message.epoch
-        if self._state.may_be_sounding:
-            with trio.move_on_after(CONFIRM_SECONDS / 2):
-                await self._is_open.wait()
-            if not self._link:
-                return "its process is being replaced, and will then release the notes."
-        if self._link and not await self._silence():
-            raise Refusal("its process is stuck; the next one will release the notes.")
-        return None
+    async def hush(self, message: Hush) -> None:
+        """A port that is not open is silenced as it opens. The `midi` actor names any that stays in doubt."""
+        self._state.forget_settings_after(time.monotonic(), None, only_piece=False)
+        if self._is_open and not await self._silence():
+            raise Refusal("its process did not confirm.")
+
+    def _end_piece(self, stopped: Stopped) -> None:
+        """`stop_music` sends no `Hush` here, but the piece's queued notes must not outlast it."""
+        if self.context.ref.name not in stopped.actors:
+            self._send_clock(Clock())
+            self._release(Release(only_piece=True))
 
     async def _silence(self) -> bool:
-        assert self._link
-        self._link.drop_unsent()
-        now = time.monotonic()
-        self._state.forget_settings_after(now, None, only_piece=False)
         self._last_note.clear()
-        sounding = dict(self._state.note_ends)
-        if confirmed := await self._link.ask("hush", CONFIRM_SECONDS):
-            ends = self._state.note_ends
-            ends |= {key: min(end, now) for key, end in sounding.items() if ends.get(key) == end}
-            if all(end <= now for end in ends.values()):
-                self._stranded.forget(self._state.port.name)
-        return confirmed
+        with trio.move_on_after(CONFIRM_SECONDS), suppress(Refusal):
+            async with self._sending:
+                self._worker.drop_unsent()
+                await self._worker.ask("hush")
+                self._mark_silent()
+                return True
+        # A frozen child that woke up would send the notes in its queue before it read the request.
+        await self._worker.end(grace=0)
+        return False
+
+    def _mark_silent(self) -> None:
+        self._state.sounding = Sounding()
+        self._on_sounding()
+
+    def _release(self, release: Release) -> None:
+        self._worker.tell("release", **asdict(release))
+        self._state.forget_settings_after(time.monotonic(), release.instrument, release.only_piece)
+        self._last_note.clear()
+
+    def _send_clock(self, clock: Clock) -> None:
+        tempo = None if self.stops.came_since(clock.epoch) else clock.tempo
+        with self._recording() as sounding:
+            sounding.set_running("clock", tempo is not None, time.monotonic())
+        self._worker.tell("clock", tempo=tempo, generation=clock.generation)
+
+    @contextmanager
+    def _recording(self) -> Iterator[Sounding]:
+        """Calls `on_sounding` if the block adds to what is stored."""
+        sounding = self._state.sounding
+        before = len(sounding.notes_played), sounding.was_started
+        yield sounding
+        if before != (len(sounding.notes_played), sounding.was_started):
+            self._on_sounding()
 
     def _with_head_start(self, events: Sequence[MidiEvent]) -> list[MidiEvent]:
         """Adds an early copy of each changed setting, so that slow SysEx does not delay its note.
@@ -179,17 +214,19 @@ class OutputActor(Actor):
         return [*early, *events]
 
     def _send(self, events: Sequence[MidiEvent]) -> None:
-        assert self._link
         check_events(events, self._state.instruments)
-        for event in events:
-            self._state.note_down(event)
-        self._stranded.add(self._state.port.name, self._state.note_ends)
-        for first in range(0, len(events), EVENTS_PER_ORDER):
-            self._link.tell("play", events=events[first : first + EVENTS_PER_ORDER])
+        with self._recording():
+            for event in events:
+                self._state.record(event)
+        for first in range(0, len(events), EVENTS_PER_REQUEST):
+            self._worker.tell("play", events=events[first : first + EVENTS_PER_REQUEST])
 
-    def _take_in(self, report: Json) -> None:
-        if "sent" in report and self._link:
-            self._state.sent.update(report["sent"])
-            self._state.dropped += report["dropped"]
-            self._state.lateness_us += report["lateness_us"]
-            self._state.forget_notes_before(report["past"])
+    def _hear(self, notice: Json) -> None:
+        state = self._state
+        state.sent.update(notice["sent"])
+        state.lateness_us += notice["lateness_us"]
+        for dropped, count in notice["dropped"].items():
+            state.dropped += count
+            self._on_dropped(state.port.steady_name, dropped, count)
+        if self._is_open:
+            state.sounding.forget_before(notice["played_until"])

@@ -3,9 +3,8 @@
 import math
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.runtime.ref import Ref
 from backline.actors.transport.messages import Clock
 
@@ -13,9 +12,8 @@ from ..child.wire import CONTROL, EVERY_CHANNEL, MidiEvent
 from ..definitions.instruments import Instrument
 from ..definitions.sysex import check_sysex
 from .port import Port
+from .sounding import Sounding
 
-# An unplugging is noticed late, so notes that ended this recently may not have been ended at all.
-DOUBT_SECONDS = 1.0
 MOST_SETTINGS = 2000
 # Pedals, data entry and channel modes are gestures rather than settings, and are not sent again.
 PASSING_CONTROLS = frozenset([6, 38, 64, 66, 96, 97, 98, 99, 100, 101, *range(120, 128)])
@@ -31,34 +29,28 @@ class PortState:
     # The ports that were there beside it: whatever their names, they are other devices.
     neighbours: set[str] = field(default_factory=set)
     clock: Clock = field(default_factory=Clock)
-    epoch: int = 0
     settings: dict[str, MidiEvent] = field(default_factory=dict)  # oldest first
-    note_ends: dict[tuple[int, int], float] = field(default_factory=dict)  # by channel and note
+    sounding: Sounding = field(default_factory=Sounding)
     channels_used: set[int] = field(default_factory=set)
-    may_be_sounding: bool = False
     sent: Counter[str] = field(default_factory=Counter)
     dropped: int = 0
     lateness_us: deque[int] = field(default_factory=lambda: deque(maxlen=2000))
 
-    def note_down(self, event: MidiEvent) -> None:
+    def record(self, event: MidiEvent) -> None:
+        """Notes what an event will change, before it is handed to the port's process."""
+        self.sounding.add(event)
         if event.channel == EVERY_CHANNEL:
             self.settings.clear()
             return
         self.channels_used.add(event.channel)
         status, *data = event.messages[0]
-        if event.length:
-            key = (event.channel, data[0])
-            self.note_ends[key] = max(self.note_ends.get(key, 0), event.at + event.length)
-        elif event.key and not event.key.startswith(("bend", "pressure")):
+        if event.key and not event.key.startswith(("bend", "pressure")):
             is_passing = status & 0xF0 == CONTROL and len(event.messages) == 1 and data[0] in PASSING_CONTROLS
             if not is_passing:
                 self.settings.pop(event.key, None)
                 self.settings[event.key] = event
             if len(self.settings) > MOST_SETTINGS:
                 del self.settings[next(iter(self.settings))]
-
-    def forget_notes_before(self, past: float) -> None:
-        self.note_ends = {key: end for key, end in self.note_ends.items() if end > past - DOUBT_SECONDS}
 
     def forget_settings_after(self, now: float, instrument: str | None, only_piece: bool) -> None:
         """Those that were dropped from the queue never reached the instrument."""
@@ -75,10 +67,3 @@ def check_events(events: Iterable[MidiEvent], on_cable: Iterable[Instrument]) ->
     receivers = [(each.id, each.model.sysex, each.entry.allow_wipe) for each in on_cable if each.entry.model]
     for message in dict.fromkeys(bytes(event.messages[0]) for event in events if event.is_sysex):
         check_sysex(message, receivers)
-
-
-def sent_early(clock: Clock, latency: float) -> Clock:
-    if clock.tempo is None:
-        return clock
-    segments = tuple(replace(each, at=each.at - latency) for each in clock.tempo.segments)
-    return replace(clock, tempo=TempoMap(segments))

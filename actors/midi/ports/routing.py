@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,17 +11,22 @@ import trio
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import News, Refusal
 from backline.actors.runtime.policy import Policy
+from backline.actors.runtime.signal import Signal
 
+from ..child.wire import Dropped
 from ..definitions.fields import shown
 from ..definitions.instruments import Instrument, Instruments
 from .discovery import Discovery
 from .output_actor import OutputActor
 from .port import Ambiguous, Port, default_port, find_port, steady_name
 from .port_state import PortState
+from .sounding import Sounding
 from .stranded_notes import StrandedNotes
 
-# A port that code named directly is forgotten, with its sounds, after being away for this long.
+# After a port has been away for this long, it is no longer thought to be sounding. If no listed
+# instrument is on it, it is forgotten altogether.
 FORGET_SECONDS = 600
+UNKNOWN_API = ""
 
 
 class UnknownTarget(Refusal):
@@ -41,17 +47,19 @@ class Router:
         discovery: Discovery,
         stranded: StrandedNotes,
         bytes_per_second: int,
+        on_dropped: Callable[[str, Dropped, int], None],
     ) -> None:
         self.states: list[PortState] = []
         # The port that each name in use led to. It stays so, even if a second fitting port is plugged in.
         self.bound: dict[str, PortState] = {}
-        self.epoch = 0
         self._context = context
         self._instruments = instruments
         self._discovery = discovery
         self._stranded = stranded
         self._bytes_per_second = bytes_per_second
+        self._on_dropped = on_dropped
         self._adding_or_removing = trio.Lock()
+        self._changed = Signal()  # a port fell silent, came or went
 
     def port_of(self, name: str) -> Port | None:
         state = self.bound.get(name)
@@ -99,7 +107,7 @@ class Router:
         return next((each for each in self.states if each.is_present and each.port == port), None)
 
     async def open(self, port: Port, *names: str | None) -> PortState:
-        """The port's outlet, whose actor is up or on its way. `names` led to it."""
+        """Starts the port's actor if need be, and binds to it the `names` that led here."""
         if not (state := self.state_of(port)):
             async with self._adding_or_removing:
                 state = self.state_of(port) or await self._add(port)
@@ -109,50 +117,63 @@ class Router:
         return state
 
     async def _add(self, port: Port) -> PortState:
-        supervisor = self._context.supervisor
-        name = next(
-            name
-            for name in (
-                f"midi:{port.steady_name}",
-                f"midi:{port.name}",
-                f"midi:{port.name} {time.time_ns()}",
-            )
-            if name not in supervisor
-        )
         began = trio.Event()
-
-        def make(context: Context) -> OutputActor:
-            began.set()
-            return OutputActor(context, state, self._stranded, self._bytes_per_second)
-
-        ref = supervisor.add(name, make, Policy(absent_retry=math.inf))
-        state: PortState = PortState(ref, port, self.listed_on(port), epoch=self.epoch)
+        state = self._new_state(port, began.set)
+        state.instruments = self.listed_on(port)
         state.neighbours = {each.name for each in self._discovery.outputs if each != port}
-        for channel, note in self._stranded.by_port.get(port.name, ()):
-            state.note_ends[channel, note] = time.monotonic()
-            state.channels_used.add(channel)
-        self.states.append(state)
-        ref.wake()
-        # Until then, what it is told would be dropped.
+        state.ref.wake()
+        # What is told to an actor before its run begins is dropped.
         await began.wait()
         return state
 
-    async def release_stranded(self) -> None:
-        """Opens the ports on which the last daemon may have left notes, which ends them."""
-        if names := set(self._stranded.by_port):
-            try:
-                await self._discovery.refresh()
-            except Refusal:
-                return  # they stay noted, for whenever their port is opened
-            for port in self._discovery.outputs:
-                if port.name in names:
-                    names.remove(port.name)
-                    await self.open(port)
-            for name in names:
-                self._stranded.forget(name)
+    def _new_state(self, port: Port, on_run: Callable[[], None] = lambda: None) -> PortState:
+        supervisor = self._context.supervisor
+        names = (f"midi:{port.steady_name}", f"midi:{port.name}", f"midi:{port.name} {time.time_ns()}")
+
+        def make(context: Context) -> OutputActor:
+            on_run()
+            return OutputActor(context, state, self._bytes_per_second, self._save, self._on_dropped)
+
+        name = next(name for name in names if name not in supervisor)
+        state: PortState = PortState(supervisor.add(name, make, Policy(absent_retry=math.inf)), port)
+        self.states.append(state)
+        return state
+
+    def _save(self) -> None:
+        self._stranded.save(self.states)
+        self._changed.fire()
+
+    def adopt_stranded(self) -> None:
+        """Treats each port that the last run may have left sounding as unplugged. Finding it releases it."""
+        stranded = self._stranded.load()
+        for name, sounding in stranded.items():
+            state = self._new_state(Port(UNKNOWN_API, name))
+            state.is_present, state.absent_since = False, time.monotonic()
+            state.neighbours = stranded.keys() - {name}
+            state.sounding = sounding
+            state.channels_used = {channel for channel, _ in sounding.note_ends}
+            self._discovery.start()
+
+    async def confirm_silence(self, within: float) -> list[PortState]:
+        """Waits, after a stop, for the ports that may be sounding. Returns those that did not confirm."""
+        for state in self.states:
+            state.sounding.owes_silence = bool(state.sounding)
+
+        def owing() -> list[PortState]:
+            return [each for each in self.states if each.sounding.owes_silence]
+
+        def may_yet_confirm(state: PortState) -> bool:
+            return state.is_present or not self._discovery.has_looked
+
+        with trio.move_on_after(within):
+            await self._changed.until(lambda: not any(map(may_yet_confirm, owing())))
+        for state in owing():
+            if state.is_present:
+                state.ref.wake()  # its actor may have failed just now
+        return owing()
 
     def rescan(self) -> None:
-        """Brings each outlet in line with the ports and the instruments that there are now."""
+        """Brings the ports in use in line with the ports and the instruments that there are now."""
         ports = self._discovery.outputs
         for state in self.states:
             if state.is_present and state.port not in ports:
@@ -160,13 +181,17 @@ class Router:
                 self._context.publish(News("midi", f"{state.port.steady_name} was unplugged."))
         for state in self.states:
             if not state.is_present and (port := self._returned(state)):
+                if state.port.api != UNKNOWN_API:
+                    back = f"{port.steady_name} is back, and gets its sounds again."
+                    self._context.publish(News("midi", back))
                 state.port, state.is_present, state.absent_since = port, True, math.inf
-                self._context.publish(News("midi", f"{port.steady_name} is back, and gets its sounds again."))
+                state.ref.wake()
         for state in self.states:
             if state.is_present:
                 state.neighbours = {each.name for each in ports if each != state.port}
                 state.instruments = self.listed_on(state.port)
         self.wake_waiting()
+        self._changed.fire()
 
     def _returned(self, state: PortState) -> Port | None:
         fitting = [
@@ -176,7 +201,10 @@ class Router:
             and port.name not in state.neighbours
             and not self.state_of(port)
         ]
-        return state.port if state.port in fitting else fitting[0] if len(fitting) == 1 else None
+        if state.port in fitting:
+            return state.port
+        same_name = [port for port in fitting if port.name == state.port.name]
+        return same_name[0] if same_name else fitting[0] if len(fitting) == 1 else None
 
     def wake_waiting(self) -> None:
         for state in self.states:
@@ -186,7 +214,12 @@ class Router:
     async def forget_absent(self) -> None:
         wanted = {self.bound.get(each.entry.port) for each in self._instruments.listed}
         for state in list(self.states):
-            if state not in wanted and state.absent_since < time.monotonic() - FORGET_SECONDS:
+            if state.absent_since > time.monotonic() - FORGET_SECONDS:
+                continue
+            if state.sounding:
+                state.sounding = Sounding()
+                self._save()
+            if state not in wanted:
                 self.bound = {name: each for name, each in self.bound.items() if each is not state}
                 async with self._adding_or_removing:
                     await self._context.supervisor.remove(state.ref.name)
@@ -198,4 +231,3 @@ class Router:
             async with trio.open_nursery() as nursery:
                 for state in self.states:
                     nursery.start_soon(self._context.supervisor.remove, state.ref.name)
-            await self._stranded.save()

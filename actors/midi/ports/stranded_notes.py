@@ -1,38 +1,32 @@
-"""The notes played on each port since it was last known to be silent, kept for the next daemon.
+"""Keeping what may be sounding for the next run of the MIDI actor, which may be in the next daemon.
 
 A port's process ends its notes when the daemon dies, and the daemon ends those of a process that dies.
-This is for when both go at once.
+This is for when both go at once, or the port is away.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 
-from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.store import Store
 
-from ..messages import UNRELEASED
+from ..memory import STARTED_PORTS, UNRELEASED_NOTES
+from .port_state import PortState
+from .sounding import Sounding
 
 
 class StrandedNotes:
-    def __init__(self, context: Context, store: Store) -> None:
-        self._context = context
+    def __init__(self, store: Store) -> None:
         self._store = store
-        stored = store.recall(UNRELEASED, {})
-        self.by_port = {port: {(channel, note) for channel, note in notes} for port, notes in stored.items()}
 
-    def add(self, port: str, notes: Iterable[tuple[int, int]]) -> None:
-        """A piece soon has played all its notes, so this rarely writes."""
-        if new := set(notes) - self.by_port.get(port, set()):
-            self.by_port.setdefault(port, set()).update(new)
-            self._context.spawn(self.save)
+    def load(self) -> dict[str, Sounding]:
+        """By the name of the port."""
+        notes, started = self._store.get(UNRELEASED_NOTES), self._store.get(STARTED_PORTS)
+        return {name: Sounding(notes.get(name, ()), name in started) for name in [*notes, *started]}
 
-    def forget(self, port: str) -> None:
-        if self.by_port.pop(port, None):
-            self._context.spawn(self.save)
-
-    async def save(self) -> None:
-        with suppress(Refusal):  # the store tries again once the disk has room
-            await self._store.remember(
-                UNRELEASED, {port: sorted(notes) for port, notes in self.by_port.items()}
-            )
+    def save(self, states: Iterable[PortState]) -> None:
+        by_port = [(each.port.name, each.sounding) for each in states]
+        notes: dict[str, list[tuple[int, int]]] = {}
+        for name, sounding in by_port:
+            if sounding.notes_played:
+                notes[name] = sorted({*notes.get(name, ()), *sounding.notes_played})
+        self._store.set_soon(UNRELEASED_NOTES, notes)
+        self._store.set_soon(STARTED_PORTS, [name for name, sounding in by_port if sounding.was_started])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.midi.child.clock import ClockMaker
 from backline.actors.midi.child.player import Player
-from backline.actors.midi.child.wire import EVERY_CHANNEL, MidiEvent
+from backline.actors.midi.child.wire import EVERY_CHANNEL, Dropped, MidiEvent
 from backline.actors.midi.inputs.follow import Follower
 from tests.support.midi import CONTINUE, SONG_POSITION, START, STOP, TICK, hanging, is_note_on
 
@@ -106,7 +106,7 @@ def test_a_stall_drops_notes_and_all_of_a_sweep_but_its_end():
     bench.now = 2
     bench.run(2)
     assert bench.messages == [[0xB0, 74, 49], [0x90, 62, 100]]
-    assert bench.subject.dropped == 1
+    assert bench.subject.dropped == {Dropped("late", "", 0, is_note=True): 1}
 
 
 def test_more_than_a_cable_carries_is_thinned_and_leaves_nothing_hanging():

@@ -122,7 +122,7 @@ async def test_the_reference_examples_play(home, studio):
     await studio.device("synth")
     await studio.device("Canvas")
     list_instruments(home.path, {"id": "sc55", "model": "sc55", "port": "Canvas"})
-    topic = (files("backline.actors.piece") / "reference/topics/midi.md").read_text()
+    topic = (files("backline.actors.reference") / "topics/midi.md").read_text()
     examples = re.findall(r"```js needs-midi\n(.*?)```", topic, re.DOTALL)
     assert len(examples) == 4
     async with home.model() as model:

@@ -14,7 +14,6 @@ from backline.actors.midi.inputs.notation import GridNote, mini_notation
 from backline.actors.midi.ports.port import Ambiguous, Port, default_port, find_port
 from backline.actors.midi.ports.port_state import PortState
 from backline.actors.midi.ports.routing import Router
-from backline.actors.midi.ports.stranded_notes import StrandedNotes
 from tests.support.midi import list_instruments
 
 THROUGH = Port("alsa", "Midi Through:Midi Through Port-0 14:0")
@@ -48,8 +47,9 @@ def router_with(folder, *listed):
         SimpleNamespace(publish=lambda _: None),
         instruments,
         discovery,
-        StrandedNotes(None, SimpleNamespace(recall=lambda key, default: default)),
-        3125,
+        stranded=None,
+        bytes_per_second=3125,
+        on_dropped=None,
     )
 
     def plug(*ports):
@@ -71,7 +71,7 @@ def test_an_unplugged_instruments_notes_do_not_go_to_its_twin(tmp_path):
 
 def test_a_port_in_use_stays_so_when_a_twin_comes_and_is_found_again(tmp_path):
     router, plug = router_with(tmp_path, {"id": "a", "port": "UM-ONE"})
-    state = PortState(SimpleNamespace(status=SimpleNamespace(state="running")), um_one(20))
+    state = PortState(SimpleNamespace(status=SimpleNamespace(state="running"), wake=lambda: None), um_one(20))
     router.states.append(state)
     router.bound["UM-ONE"] = state
     for ports, expected in [((20, 24), 20), ((24,), None), ((24, 28), 28)]:

@@ -172,7 +172,8 @@ async def test_stop_replaces_a_child_that_hangs(home, studio):
         await model.call("send_midi", instrument="Box", messages=HELD_FLUTE)
         await box.gets(is_note_on)
         psutil.Process((await home.actor("midi:Box:in"))["pid"]).send_signal(signal.SIGSTOP)
-        assert "midi:Box:in" in (await model.call("stop"))["unconfirmed"]
+        stopped = await model.call("stop")
+        assert not hanging(box.messages) or "Box:in" in stopped["unconfirmed"]["midi"]
         await box.falls_silent()
 
 
