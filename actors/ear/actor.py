@@ -2,13 +2,14 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import trio
 from pydantic_core import to_jsonable_python
 
-from backline.actors.formats.wav import check_writable, seconds_in
+from backline.actors.outputs.registry import Outputs
 from backline.actors.page.messages import AskPage
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake
@@ -17,8 +18,10 @@ from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 
 from .listening import listen
-from .messages import RECORDINGS_KEY, Heard, Listen, StartRecording, StopRecording
+from .memory import RECORDINGS, StoredRecording
+from .messages import Heard, Listen, StartRecording, StopRecording
 from .recording import Recording
+from .recording_files import RecordingFiles
 from .settings import AudioSettings
 from .sources.input import InputTape
 from .sources.page import PageTape
@@ -33,14 +36,16 @@ class Ear(Actor):
     def __init__(
         self,
         context: Context,
-        settings: AudioSettings,
+        settings: Callable[[], AudioSettings],
         store: Store,
         scratch: Path,
         *,
         page: Ref,
         sclang: Ref,
         transport: Ref,
+        outputs: Outputs,
     ) -> None:
+        """`settings` is read at each use, because a restart for a new input would break the recordings."""
         super().__init__(context)
         self._settings = settings
         self._store = store
@@ -48,6 +53,8 @@ class Ear(Actor):
         self._page = page
         self._sclang = sclang
         self._transport = transport
+        self._outputs = outputs
+        self._claims = context.supervisor.claims
         self._listeners = 0
         self._recordings: dict[str, Recording] = {}
         self._ended: dict[str, Json] = {}
@@ -55,12 +62,11 @@ class Ear(Actor):
     async def start(self) -> None:
         await trio.to_thread.run_sync(partial(shutil.rmtree, self._scratch, ignore_errors=True))
         self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for noted in self._store.recall(RECORDINGS_KEY, []):
-            source, paths = noted["source"], [Path(path) for path in noted["paths"]]
-            recording = self._new_recording(source, paths[0])
-            seconds = sum([await trio.to_thread.run_sync(seconds_in, path) for path in paths])
-            recording.carry_on(noted["since"], paths, seconds)
-            if not self.resuming or noted["bars"] or source not in self._sources:
+        for stored in self._store.get(RECORDINGS):
+            files = RecordingFiles.carried_on(self._claims, stored.source, stored.paths)
+            recording = self._new_recording(stored.source, files)
+            await recording.carry_on(stored.since)
+            if not self.resuming or stored.bars or stored.source not in self._sources:
                 recording.stopping.set()
             self._run(recording)
         self._show()
@@ -72,6 +78,8 @@ class Ear(Actor):
         self.context.publish(Display("recording", None))
         for recording in list(self._recordings.values()):
             await recording.close()
+            await recording.files.deliver(is_whole=False)
+            self._store_soon()
 
     @handles_aside
     async def listen(self, message: Listen) -> Heard:
@@ -82,29 +90,31 @@ class Ear(Actor):
         try:
             with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
                 tape = self._tape(source, Path(folder, "heard.wav"), listening=True)
-                return await listen(self.context, self._transport, tape, message)
+                return await listen(self.context, self._transport, self._outputs, tape, message)
         finally:
             self._listeners -= 1
 
     @handles
     async def start_recording(self, message: StartRecording) -> Json:
         source = self._known(message.source)
-        for other in self._recordings.values():
-            if other.source == source or message.path == other.path:
-                raise Refusal(f"{other.source} is being recorded to {other.path}. Stop that first.")
-        await trio.to_thread.run_sync(check_writable, message.path)
+        if other := self._recordings.get(source):
+            raise Refusal(f"{source} is being recorded to {other.files.path}. Stop that first.")
         if source == "page" and not message.bars:
             await self._page.ask(AskPage("audio", opening=True), OPENING_SECONDS)
-        recording = self._new_recording(source, message.path)
+        files = RecordingFiles(self._claims, source, message.claim.path, message.claim)
+        recording = self._new_recording(source, files)
         await recording.begin(message.bars)
         self._run(recording)
         await self._remember()
-        bars = {"from_bar": recording.from_bar, "bars": message.bars} if message.bars else {}
-        return {"recording": True, "source": source, "path": message.path} | bars
+        started: Json = {"recording": True, "source": source, "path": files.path} | files.note
+        if files.draft:
+            started["note"] = f"The old file is replaced at the end. Until then this is {files.draft.name}."
+        return started | ({"from_bar": recording.from_bar, "bars": message.bars} if message.bars else {})
 
     @handles
     async def stop_recording(self, message: StopRecording) -> Json:
-        source = message.source and self._known(message.source)
+        # An input that has been taken out of the settings can still be stopped.
+        source = message.source and self._known(message.source, also=[*self._recordings, *self._ended])
         stopping = [each for each in self._recordings.values() if source in (None, each.source)]
         for recording in stopping:
             recording.stopping.set()
@@ -120,10 +130,11 @@ class Ear(Actor):
 
     @property
     def _sources(self) -> list[str]:
-        return ["page", "supercollider", *(f"input:{name}" for name in self._settings.inputs)]
+        return ["page", "supercollider", *(f"input:{name}" for name in self._settings().inputs)]
 
-    def _known(self, source: str) -> str:
-        if found := next((each for each in self._sources if each.casefold() == source.casefold()), None):
+    def _known(self, source: str, also: Sequence[str] = ()) -> str:
+        known = [*self._sources, *also]
+        if found := next((each for each in known if each.casefold() == source.casefold()), None):
             return found
         raise Refusal(
             f"There is no source {source[:80]!r}. An audio input is opened only if the person has put its "
@@ -138,8 +149,8 @@ class Ear(Actor):
             return ServerTape(path, self.context, self._sclang)
         return InputTape(path, self.context, source.removeprefix("input:"))
 
-    def _new_recording(self, source: str, path: Path) -> Recording:
-        return Recording(source, path, partial(self._tape, source), self._transport)
+    def _new_recording(self, source: str, files: RecordingFiles) -> Recording:
+        return Recording(source, files, partial(self._tape, source), self._transport)
 
     def _run(self, recording: Recording) -> None:
         self._recordings[recording.source] = recording
@@ -158,6 +169,7 @@ class Ear(Actor):
         del self._recordings[recording.source]
         self._ended.pop(recording.source, None)
         self._ended[recording.source] = recording.summary
+        recording.files.release()
         self._show()
         await self._remember()
         recording.done.set()
@@ -165,30 +177,26 @@ class Ear(Actor):
             self._tell("The recording has ended.", recording)
 
     def _went_on(self, recording: Recording) -> None:
-        if len(recording.paths) > 1:
+        if len(recording.files.paths) > 1:
             self._tell("The recording was interrupted, and goes on in a further file.", recording)
-            self.context.spawn(self._remember)
+            self._store_soon()
 
     def _tell(self, text: str, recording: Recording) -> None:
         self.context.publish(News("recording", text, to_jsonable_python(recording.summary)))
 
     def _show(self) -> None:
         first = next(iter(self._recordings.values()), None)
-        shown = first and {"source": first.source, "path": str(first.path), "since": first.since}
+        shown = first and {"source": first.source, "path": str(first.files.path), "since": first.since}
         self.context.publish(Display("recording", shown))
 
     async def _remember(self) -> None:
-        noted = [
-            {
-                "source": each.source,
-                "paths": list(map(str, each.paths)),
-                "since": each.since,
-                "bars": each.bars,
-            }
+        self._store_soon()
+        await self._store.settled()
+
+    def _store_soon(self) -> None:
+        stored = [
+            StoredRecording(each.source, each.files.paths, each.since, each.bars)
             for each in self._recordings.values()
-            if each.paths
+            if each.files.paths
         ]
-        try:
-            await self._store.remember(RECORDINGS_KEY, noted)
-        except Refusal as refusal:  # only the next daemon needs it
-            self.log.warning("recordings not stored", reason=str(refusal))
+        self._store.set_soon(RECORDINGS, stored)

@@ -1,6 +1,5 @@
 """One `listen`: which stretch to hear, and what to say about it."""
 
-import base64
 import math
 import time
 
@@ -8,12 +7,13 @@ import trio
 from pydantic import BaseModel, Field
 
 from backline.actors.formats.tempo_map import TempoMap
+from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
+from backline.actors.runtime.worker import Worker
 from backline.actors.transport.messages import GetClock
 
-from .jobs import worker
 from .levels import decibels, reduction_db
 from .messages import LONGEST_LISTEN_SECONDS, Heard, Listen
 from .sources.page import PageTape
@@ -83,17 +83,18 @@ def bar_lines(tempo: TempoMap, began_at: float, seconds: float) -> list[tuple[fl
     return [(max(tempo.time_at(bar) - began_at, 0), bar) for bar in range(max(first, 0), last)]
 
 
-def page_measures(report: Report) -> Json:
+def page_measures(report: Report, outputs: Outputs) -> Json:
     frames = max(report.output.frames, 1)
     counts = {each.name: each for each in report.counts}
     levels = {each.name: each for each in report.tracks}
+    titles = {each.method: each.title for each in outputs}
     tracks, silent = [], []
     for name in counts | levels:
         count, level = counts.get(name), levels.get(name)
         track: Json = {"name": name[:80]} | ({"events": count.events} if count else {})
         peak_db = level and decibels(level.peak**2)
         if count and count.output and peak_db is None:
-            track["plays_on"] = {"sc": "supercollider"}.get(count.output, count.output)
+            track["plays_on"] = titles.get(count.output) or count.output
         else:
             track |= {"rms_db": level and decibels(level.squares / (2 * frames)), "peak_db": peak_db}
             if count and count.events and peak_db is None and not count.may_be_wet:
@@ -117,9 +118,9 @@ def page_measures(report: Report) -> Json:
     return measures | ({"version": report.versions[0]} if report.versions else {})
 
 
-async def listen(context: Context, transport: Ref, tape: Tape, wanted: Listen) -> Heard:
+async def listen(context: Context, transport: Ref, outputs: Outputs, tape: Tape, wanted: Listen) -> Heard:
     # Started first, so that it has imported numpy by the time there is something to measure.
-    async with worker(context, "analysis") as analyst:
+    async with await Worker.open(context, "backline.actors.ear.analysis", subject="the analysis") as analyst:
         try:
             await tape.open()
             before = await transport.ask(GetClock())
@@ -130,25 +131,27 @@ async def listen(context: Context, transport: Ref, tape: Tape, wanted: Listen) -
                 tape.bars = first, last
             await tape.begin(begin)
             await tape.end(end)
+            taped, after = tape.taped, await transport.ask(GetClock())
+            if taped.interrupted or not taped.seconds:
+                raise Refusal(f"Listening was cut short. {taped.interrupted or 'No sound arrived.'}")
+            lines = bar_lines(tempo, taped.began_at, taped.seconds) if tempo else []
+            title = wanted.source + (f", {tempo.bpm_at(begin.at):.4g} BPM" if tempo else "")
+            answer = await analyst.ask(
+                "analyse", path=tape.path, bar_lines=lines, title=title if wanted.picture else None
+            )
+            await tape.settle()
         finally:
             with trio.CancelScope(shield=True):
                 await tape.close()
-        taped, after = tape.taped, await transport.ask(GetClock())
-        if taped.interrupted or not taped.seconds:
-            raise Refusal(f"Listening was cut short. {taped.interrupted or 'No sound arrived.'}")
-        lines = bar_lines(tempo, taped.began_at, taped.seconds) if tempo else []
-        title = wanted.source + (f", {tempo.bpm_at(begin.at):.4g} BPM" if tempo else "")
-        job = {"path": str(tape.path), "bar_lines": lines, "title": title if wanted.picture else None}
-        answer = await analyst.ask(job)
     measures: Json = {"source": wanted.source, "seconds": round(taped.seconds, 3)}
     if begin.bar is not None and end.bar is not None:
         measures |= {"from_bar": round(begin.bar, 3), "bars": round(end.bar - begin.bar)}
     measures |= answer["measures"] | ({"gaps": taped.gaps} if taped.gaps else {})
     if isinstance(tape, PageTape):
-        measures |= page_measures(Report.model_validate(tape.report))
+        measures |= page_measures(Report.model_validate(tape.report), outputs)
     if tempo and not (after.tempo and after.generation == before.generation):
         measures.pop("silent_tracks", None)
         measures["note"] = "The music was stopped meanwhile."
     elif wanted.bars and not tempo:
         measures["note"] = "No piece plays, so there were no bars to count."
-    return Heard(measures, base64.b64decode(answer["png"]) or None)
+    return Heard(measures, answer["png"])

@@ -1,9 +1,32 @@
 """What the ear keeps for the next daemon."""
 
-from backline.actors.runtime.store import Store
+from dataclasses import dataclass
+from pathlib import Path
 
-from .messages import RECORDINGS_KEY
+from backline.actors.runtime.claims import Claims
+from backline.actors.runtime.store import Slot, Store
+
+
+@dataclass(frozen=True)
+class StoredRecording:
+    source: str
+    paths: list[Path]
+    since: float  # by the wall clock
+    bars: int | None
+
+
+RECORDINGS = Slot[list[StoredRecording]]("ear.recordings", list[StoredRecording], [])
 
 
 def must_wake(store: Store) -> bool:
-    return bool(store.recall(RECORDINGS_KEY))
+    return bool(store.get(RECORDINGS))
+
+
+def hold_files(claims: Claims, source: str, paths: list[Path]) -> None:
+    claims.hold(("ear", source), paths)
+
+
+def hold_stored_files(store: Store, claims: Claims) -> None:
+    """A new daemon calls this at once, since a tool may ask for one of these paths before the ear is up."""
+    for stored in store.get(RECORDINGS):
+        hold_files(claims, stored.source, stored.paths)

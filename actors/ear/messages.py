@@ -1,13 +1,11 @@
 """Listening and recording, which the ear does, and exports, which have an actor of their own."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
+from backline.actors.runtime.claims import Claim
 from backline.actors.runtime.messages import Json, Message
 
-# The store's key for the recordings that run, so that the next daemon can carry them on.
-RECORDINGS_KEY = "ear.recordings"
 LONGEST_LISTEN_SECONDS = 40
 
 Format = Literal["wav", "stems", "midi", "code"]
@@ -21,6 +19,7 @@ class Heard:
 
 @dataclass(frozen=True)
 class Listen(Message[Heard]):
+    cancellable = True
     source: str
     bars: int | None
     seconds: float | None
@@ -30,7 +29,7 @@ class Listen(Message[Heard]):
 @dataclass(frozen=True)
 class StartRecording(Message[Json]):
     source: str
-    path: Path
+    claim: Claim
     bars: int | None
 
 
@@ -41,20 +40,16 @@ class StopRecording(Message[Json]):
     source: str | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Export(Message[Json]):
-    """`path` is a folder for stems. Nothing appears there unless the whole export succeeds."""
+    """The claim is a folder's for stems. Nothing appears there unless the whole export succeeds."""
 
+    cancellable = True
     format: Format
     code: str
-    path: Path
+    claim: Claim
     from_bar: int
     bars: int
     beats_per_bar: float
     tail_seconds: float
     sample_rate: int
-
-
-@dataclass(frozen=True)
-class CancelExport(Message[None]):
-    export: Export

@@ -1,6 +1,5 @@
 """One recording, from its start until it is stopped, its bars are over or its source stays away."""
 
-import itertools
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,11 +7,13 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.formats.wav import seconds_in
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.transport.messages import GetClock
 
 from .listening import LEAD_SECONDS, next_line
+from .recording_files import RecordingFiles
 from .sources.tape import Moment, Tape
 
 RETURN_SECONDS = 60.0
@@ -25,11 +26,12 @@ CLOCK_SECONDS = 0.2
 class Recording:
     """A source that comes back after a break goes on in a further file, as its rate may have changed."""
 
-    def __init__(self, source: str, path: Path, new_tape: Callable[[Path], Tape], transport: Ref) -> None:
+    def __init__(
+        self, source: str, files: RecordingFiles, new_tape: Callable[[Path], Tape], transport: Ref
+    ) -> None:
         self.source = source
-        self.path = path
+        self.files = files
         self.since = time.time()
-        self.paths: list[Path] = []
         self.bars: int | None = None
         self.from_bar: float | None = None
         self.stopping = trio.Event()
@@ -46,23 +48,30 @@ class Recording:
 
     @property
     def summary(self) -> Json:
+        paths = self.files.paths
         more = {
-            "paths": self.paths if len(self.paths) > 1 else None,
+            "paths": paths if len(paths) > 1 else None,
             "interrupted": " ".join(dict.fromkeys(self._breaks)),
         }
         return (
-            {"source": self.source, "path": next(iter(self.paths), None), "seconds": round(self._seconds, 3)}
+            {"source": self.source, "path": next(iter(paths), None), "seconds": round(self._seconds, 3)}
             | self._details
             | {"gaps": self._gaps}
             | {key: value for key, value in more.items() if value}
+            | self.files.note
         )
 
-    def carry_on(self, since: float, paths: list[Path], seconds: float) -> None:
-        self.since, self.paths, self._seconds = since, paths, seconds
+    async def carry_on(self, since: float) -> None:
+        """Takes up a recording that the last run left."""
+        self.since = since
         self._breaks.append("Backline was restarted.")
+        for path in list(self.files.paths):
+            if not self.files.drop_if_empty(path):
+                self._seconds += await trio.to_thread.run_sync(seconds_in, path)
+        await self.files.deliver(is_whole=False)
 
     async def begin(self, bars: int | None = None) -> None:
-        tape = self._new_tape(self._next_path())
+        tape = self._new_tape(self.files.add())
         try:
             await tape.open()
             moment = None
@@ -76,26 +85,27 @@ class Recording:
         except BaseException:
             with trio.CancelScope(shield=True):
                 await tape.close()
+            self.files.drop_if_empty(tape.path)
             raise
         self._tape = tape
-        self.paths.append(tape.path)
 
     async def run(self, on_change: Callable[[], None]) -> None:
         while tape := self._tape or await self._resumed():
             on_change()
             await tape.end(await self._await_end(tape))
+            await tape.settle()
             await self.close()
             taped = tape.taped
-            named = {"path": tape.path} if tape.path != self.path else {}
+            named = {"path": tape.path} if tape.path != self.files.paths[0] else {}
             self._seconds += taped.seconds
             self._gaps += [gap | named for gap in taped.gaps]
             self._details["sample_rate"] = taped.sample_rate
-            if not tape.path.exists():
-                self.paths.remove(tape.path)
+            if self.files.drop_if_empty(tape.path):
                 why = "it was moved or deleted" if taped.seconds else "the recording ended before it began"
                 self._breaks.append(f"There is no file at {tape.path}: {why}.")
             if taped.interrupted:
                 self._breaks.append(taped.interrupted)
+            await self.files.deliver(is_whole=not self._breaks)
             if self.bars or not taped.interrupted or taped.seconds < SHORTEST_PART_SECONDS:
                 return
 
@@ -103,12 +113,6 @@ class Recording:
         if self._tape:
             tape, self._tape = self._tape, None
             await tape.close()
-
-    def _next_path(self) -> Path:
-        if not self.paths:
-            return self.path
-        parts = (self.path.with_stem(f"{self.path.stem}-part{number}") for number in itertools.count(2))
-        return next(path for path in parts if not path.exists())
 
     async def _resumed(self) -> Tape | None:
         deadline = trio.current_time() + RETURN_SECONDS

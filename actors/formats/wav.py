@@ -3,6 +3,7 @@
 `WavWriter` writes Backline's own. `seal` and `shorten` mend those that scsynth writes. Everything blocks.
 """
 
+import errno
 import os
 import struct
 import time
@@ -10,11 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from backline.actors.runtime.messages import Refusal
-
 LARGEST_SIZE = 0xFFFFFFFF
 HEADER = struct.Struct("<4sI4s 4sIQQQI 4sIHHIIHHH 4sII 4sI")
 LONGEST_HEADER = 512
+LABEL_BYTES = 28
 INTEGER, FLOAT = 1, 3
 SYNC_SECONDS = 5.0
 
@@ -46,12 +46,15 @@ class Layout:
 
 
 class WavWriter:
-    """Every method blocks. Frames that are never written are silence."""
+    """It takes only a new or empty file. Frames that are never written are silence."""
 
     def __init__(self, path: Path, layout: Layout) -> None:
         self.layout = layout
         self.frames = 0
-        self._file = path.open("wb", buffering=0)
+        self._file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb", buffering=0)
+        if os.fstat(self._file.fileno()).st_size:
+            self._file.close()
+            raise FileExistsError(errno.EEXIST, "another file has taken its place")
         self._synced_at = time.monotonic()
         self._put(layout.header(0), 0)
 
@@ -79,15 +82,18 @@ class WavWriter:
             content, place = content[written:], place + written
 
 
-def check_writable(path: Path) -> None:
-    """Leaves a file that is there as it is."""
-    try:
-        is_new = not path.exists()
-        path.open("ab").close()
-        if is_new:
-            path.unlink()
-    except OSError as error:
-        raise Refusal(f"Cannot write {path}: {error.strerror}.") from None
+def write_label(path: Path, label: bytes) -> None:
+    """Puts up to 28 bytes where players skip them, in a finished file of `WavWriter`'s under 4 GB."""
+    with path.open("r+b") as file:
+        file.seek(chunks_of(file.read(LONGEST_HEADER))[b"JUNK"])
+        file.write(label[:LABEL_BYTES])
+
+
+def has_label(path: Path, label: bytes) -> bool:
+    with suppress(OSError, struct.error, KeyError), path.open("rb") as file:
+        head = file.read(LONGEST_HEADER)
+        return head.startswith(label[:LABEL_BYTES], chunks_of(head)[b"JUNK"])
+    return False
 
 
 def chunks_of(head: bytes) -> dict[bytes, int]:
@@ -109,6 +115,13 @@ def seconds_in(path: Path) -> float:
         bytes_a_second: int = struct.unpack_from("<I", head, chunks[b"fmt "] + 8)[0]
         return (path.stat().st_size - chunks[b"data"]) / bytes_a_second
     return 0.0
+
+
+def has_no_sound(path: Path) -> bool:
+    """Whether this is a WAV header and nothing more."""
+    with suppress(struct.error), path.open("rb") as file:
+        return chunks_of(file.read(LONGEST_HEADER))[b"data"] == path.stat().st_size
+    return False
 
 
 def chunk(name: bytes, content: bytes) -> bytes:

@@ -1,16 +1,18 @@
 """A version of the music as files."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from backline.actors.ear.messages import CancelExport, Export, Format
+from backline.actors.ear.messages import Export, Format
 from backline.actors.piece.messages import GetVersion
 from backline.actors.piece.tempo_text import beats_per_bar
+from backline.actors.runtime.jobs import report_progress
 from backline.actors.runtime.messages import Json, Refusal
 from backline.daemon.mcp.toolset import Call, Toolset
 
-from .arguments import GivenPath
+from .arguments import ANYONE, GivenPath, Id
 from .listen import with_ending
 
 toolset = Toolset("strudel")
@@ -18,13 +20,13 @@ toolset = Toolset("strudel")
 ENDINGS = {"wav": (".wav",), "midi": (".mid", ".midi"), "code": (".strudel", ".str", ".js", ".mjs", ".txt")}
 
 
-@toolset.tool("changes", callers=("model", "cli", "page"))
+@toolset.tool("changes", callers=ANYONE)
 async def export_music(
     call: Call,
     format: Format,
     bars: Annotated[int, Field(ge=1, le=100_000)] = 8,
     from_bar: Annotated[int, Field(ge=0, le=1_000_000)] = 0,
-    version: Annotated[int, Field(ge=0, lt=1 << 53)] | None = None,
+    version: Id | None = None,
     path: GivenPath | None = None,
     overwrite: bool = False,
     tail_seconds: Annotated[float, Field(ge=0, le=60)] = 0,
@@ -37,15 +39,13 @@ async def export_music(
     found = await call.ask("piece", GetVersion(version))
     if not found:
         raise Refusal("There is no music to export yet. set_code makes some.")
-    name = f"version-{found.id}"
     if endings := ENDINGS.get(format):
-        target = call.output_path(with_ending(path, *endings), name + endings[0], overwrite)
+        path, default = with_ending(path, *endings), f"version-{found.id}{endings[0]}"
     else:
-        with call.claim_output(path, f"{name}-stems", overwrite, folder=True) as claim:
-            target = claim.path
-    beats = beats_per_bar(found.code)
-    export = Export(format, found.code, target, from_bar, bars, beats, tail_seconds, sample_rate)
-    try:
-        return {"version": found.id} | await call.ask("export", export)
-    finally:
-        call.rig.supervisor.ref("export").tell(CancelExport(export))  # if the call was cancelled
+        default = f"version-{found.id}-stems"
+    with call.claim_output(path, default, overwrite, folder=format == "stems") as claim:
+        beats = beats_per_bar(found.code)
+        export = Export(format, found.code, claim, from_bar, bars, beats, tail_seconds, sample_rate)
+        report_progress(0, "waiting its turn")
+        # The exports ahead of this one may take any time, and the exporter has its own limits.
+        return {"version": found.id} | await call.ask("export", export, math.inf)

@@ -16,11 +16,10 @@ from backline.actors.ear.messages import (
 from backline.actors.runtime.messages import Json, Refusal
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
 
-from .arguments import GivenPath
+from .arguments import ANYONE, GivenPath, Name
 
 toolset = Toolset("core")
 
-Source = Annotated[str, Field(max_length=200)]
 # Endings that promise another format than the one that would be written.
 MEDIA_ENDINGS = {".wav", ".mid", ".midi", ".mp3", ".flac", ".ogg", ".opus", ".m4a", ".aac", ".aif", ".aiff"}
 
@@ -37,7 +36,7 @@ def with_ending(given: str | None, *endings: str) -> str | None:
 @toolset.tool("reads")
 async def listen(
     call: Call,
-    source: Source = "page",
+    source: Name = "page",
     bars: Annotated[int, Field(ge=1, le=64)] | None = None,
     seconds: Annotated[float, Field(ge=0.5, le=LONGEST_LISTEN_SECONDS)] | None = None,
     picture: bool = True,
@@ -46,18 +45,18 @@ async def listen(
     bar line (default 2) or for `seconds`, and measures it. Levels are dB below full scale, null for silence;
     `bands_db` is by Hz. `width` is 0 for mono, 0.5 for unrelated sides; `balance` is -1 left to 1 right. For
     the page (before its volume): `limiting`, `tracks` (before shared reverb, delay and ducking), and
-    `silent_tracks`, which have events but no sound. A spectrogram follows."""
+    `silent_tracks`, which have events but no sound. `gaps` are dropouts. A spectrogram follows."""
     if bars and seconds:
         raise Refusal("Give either bars or seconds.")
     heard = await call.ask("ear", Listen(source, bars, seconds, picture))
     return Reply(heard.measures, png=heard.png)
 
 
-@toolset.tool("changes", callers=("model", "cli", "page"))
+@toolset.tool("changes", callers=ANYONE)
 async def record(
     call: Call,
     action: Literal["start", "stop"],
-    source: Source | None = None,
+    source: Name | None = None,
     bars: Annotated[int, Field(ge=1, le=100_000)] | None = None,
     path: GivenPath | None = None,
     overwrite: bool = False,
@@ -73,5 +72,5 @@ async def record(
     source = source or "page"
     name = re.sub(r"\W+", "-", source)[:40]
     default = f"{datetime.now():%Y-%m-%d-%H%M%S}-{name}.wav"
-    target = call.output_path(with_ending(path, ".wav"), default, overwrite)
-    return await call.ask("ear", StartRecording(source, target, bars))
+    with call.claim_output(with_ending(path, ".wav"), default, overwrite) as claim:
+        return await call.ask("ear", StartRecording(source, claim, bars))

@@ -1,6 +1,6 @@
 """The ear, which listens and records."""
 
-from backline.actors.ear.memory import must_wake
+from backline.actors.ear.memory import hold_stored_files, must_wake
 from backline.actors.runtime.actor import Actor, Context
 from backline.daemon.rig import Rig
 
@@ -11,12 +11,14 @@ def wire(rig: Rig) -> None:
 
         return Ear(
             context,
-            rig.settings.audio,
+            lambda: rig.settings.audio,
             rig.store,
             rig.folder("cache") / "listening",
             page=rig.supervisor.ref("page"),
             sclang=rig.supervisor.ref("sclang"),
             transport=rig.supervisor.ref("transport"),
+            outputs=rig.outputs,
         )
 
-    rig.add_actor("ear", make, sections=["audio"], must_wake=must_wake)
+    hold_stored_files(rig.store, rig.supervisor.claims)
+    rig.add_actor("ear", make, must_wake=must_wake)

@@ -1,5 +1,6 @@
 """The exporter."""
 
+from backline.actors.ear.export.memory import must_wake
 from backline.actors.runtime.actor import Actor, Context
 from backline.daemon.rig import Rig
 
@@ -10,4 +11,4 @@ def wire(rig: Rig) -> None:
 
         return Exporter(context, rig.store, rig.supervisor.ref("page"))
 
-    rig.add_actor("export", make)
+    rig.add_actor("export", make, must_wake=must_wake)

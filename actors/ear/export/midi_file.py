@@ -10,20 +10,14 @@ from typing import Any
 import mido
 from pydantic import TypeAdapter
 
+from backline.actors.formats.drums import DRUM_CHANNEL, DRUM_KEYS
 from backline.actors.runtime.messages import Json
-
-from ..jobs import serve
+from backline.actors.runtime.worker_child import serve
 
 TICKS_A_BEAT = 960
 LONGEST_BEAT_MICROSECONDS = 0xFFFFFF
-DRUM_CHANNEL = 9
 MELODIC_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
-# Strudel's names on General MIDI's keys.
-DRUMS = {
-    "bd": 36, "rim": 37, "rm": 37, "sd": 38, "sn": 38, "cp": 39, "hh": 42, "lt": 45, "oh": 46, "mt": 47,
-    "cr": 49, "ht": 50, "rd": 51, "tb": 54, "cb": 56, "perc": 63, "sh": 70,
-}  # fmt: skip
-SPARE_KEYS = [key for key in (*range(60, 82), *range(35, 60)) if key not in DRUMS.values()]
+SPARE_KEYS = [key for key in (*range(60, 82), *range(35, 60)) if key not in DRUM_KEYS.values()]
 # At one tick, a note ends before the next begins, and settings come in between.
 OFF, SETTING, ON = range(3)
 
@@ -67,7 +61,7 @@ class Score:
 
     def _key(self, event: Event) -> tuple[int | None, bool]:
         """The key, if the event is a note, and whether it is a drum's."""
-        drum = DRUMS.get((event.sound or "").rpartition("_")[2])
+        drum = DRUM_KEYS.get((event.sound or "").rpartition("_")[2])
         if event.note is not None and (drum is None or event.channel):
             return round(event.note), False
         if event.sound is None:
@@ -142,9 +136,9 @@ def write_midi(
     return {"notes": score.notes, "tracks": names} | {k: v for k, v in more.items() if v}
 
 
-def midi_export(events: str, path: str, **settings: Any) -> Json:
-    with open(events, "rb") as lines:
-        return write_midi(map(TypeAdapter(Event).validate_json, lines), Path(path), **settings)
+def midi_export(events: Path, path: Path, **settings: Any) -> Json:
+    with events.open("rb") as lines:
+        return write_midi(map(TypeAdapter(Event).validate_json, lines), path, **settings)
 
 
 if __name__ == "__main__":

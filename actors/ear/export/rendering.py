@@ -8,6 +8,7 @@ import trio
 from pydantic import BaseModel, Field
 
 from backline.actors.page.messages import AskPage, Problem
+from backline.actors.runtime.jobs import report_progress
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 
@@ -17,6 +18,8 @@ LONGEST_SECONDS = 30 * 60
 # Played before `from_bar`, for the notes and echoes that reach into it.
 RUN_UP_SECONDS = 8.0
 CHECKED_BARS_AT_ONCE = 32
+# The part of the progress that the checking stands for.
+CHECKING_SHARE = 0.1
 ANSWER_SECONDS = 60.0
 # The frame answers once a second even with nothing to give. This long, its code is waiting for ever.
 LONGEST_DRY_SECONDS = 600.0
@@ -66,6 +69,7 @@ class Rendering:
     cps: float = 1.0
     first_bar: int = 0
     problems: list[Problem] = field(default_factory=list)
+    _rendered: float = 0.0
 
     @property
     def seconds(self) -> float:
@@ -79,6 +83,7 @@ class Rendering:
     async def check(self) -> None:
         """Learns the tempo, and tries every bar that is to be played."""
         export = self.export
+        report_progress(0, "checking")
         self.cps = (await self._check(export.from_bar, 0)).cps
         if self.seconds > LONGEST_SECONDS + export.tail_seconds:
             raise Refusal(
@@ -88,6 +93,7 @@ class Rendering:
         run_up = 0 if export.format == "midi" else math.ceil(RUN_UP_SECONDS * self.cps)
         self.first_bar, end = max(export.from_bar - run_up, 0), export.from_bar + export.bars
         for bar in range(self.first_bar, end, CHECKED_BARS_AT_ONCE):
+            report_progress(CHECKING_SHARE * (bar - self.first_bar) / (end - self.first_bar), "checking")
             self.problems += (await self._check(bar, min(end - bar, CHECKED_BARS_AT_ONCE))).problems
 
     async def run(self, keep: Callable[[Step], None]) -> Report:
@@ -96,11 +102,15 @@ class Rendering:
         order = {"code": export.code, "format": export.format, "from_bar": export.from_bar}
         order |= {"first_bar": self.first_bar, "bars": export.bars, "cps": self.cps}
         try:
-            await self._ask("render.open", order | {"rate": export.sample_rate, "frames": self.frames})
+            # A frame that the page opened after the cancelling would take the place of the next export's.
+            with trio.CancelScope(shield=True):
+                await self._ask("render.open", order | {"rate": export.sample_rate, "frames": self.frames})
+            self._report(0)
             deadline = trio.current_time() + LONGEST_DRY_SECONDS
             while not (step := Step.model_validate(await self._ask("render.next", {}))).report:
                 if step.payload:
                     await trio.to_thread.run_sync(keep, step)
+                    self._report(self._fraction_after(step))
                     deadline = trio.current_time() + LONGEST_DRY_SECONDS
                 elif trio.current_time() > deadline:
                     raise Refusal("Nothing was exported: the rendering got no further.")
@@ -109,6 +119,15 @@ class Rendering:
         refuse(step.report.failure)
         self.problems += step.report.problems
         return step.report
+
+    def _fraction_after(self, step: Step) -> float:
+        if self.export.format == "midi":  # a chunk is a bar that has events
+            return self._rendered + len(step.chunks) / self.export.bars
+        return max([self._rendered, *(chunk.frame / max(self.frames, 1) for chunk in step.chunks)])
+
+    def _report(self, rendered: float) -> None:
+        self._rendered = rendered
+        report_progress(CHECKING_SHARE + (1 - CHECKING_SHARE) * rendered, "rendering")
 
     async def _check(self, from_bar: int, bars: int) -> Checked:
         order = {"code": self.export.code, "from_bar": from_bar, "listed_bars": bars}

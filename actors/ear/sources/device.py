@@ -1,9 +1,8 @@
-"""The child that holds an audio input open and writes its file. PortAudio can hang, and so stays out here.
+"""The child that holds an audio input open and writes its file. It is a child because PortAudio can hang.
 
-It says that it is open, is told when to begin and later when to end, and then says how it went.
+It answers `open`, is told when to `begin` and when to `end`, and answers `outcome` once the file is whole.
 """
 
-import json
 import math
 import queue
 import re
@@ -18,8 +17,8 @@ import numpy as np
 
 from backline.actors.formats.wav import Layout, WavWriter
 from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.worker_child import Daemon, DaemonGone, Request
 
-from ..jobs import say
 from .tape import Taped
 
 CHANNELS = re.compile(r"(.+)@([1-9]\d*)(?:-([1-9]\d*))?")
@@ -55,6 +54,7 @@ class Recorder:
         self._dropped = False
         self._begin = self._end = math.inf
         self.taped = Taped(sample_rate=rate)
+        self.outcome_requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
 
     def receive(self, samples: Any, frames: int, clock: Any, status: Any) -> None:
         """PortAudio's callback."""
@@ -66,12 +66,19 @@ class Recorder:
         except queue.Full:
             self._dropped = True
 
-    def obey(self) -> None:
-        """A daemon that has gone ends it at once."""
-        if begin := sys.stdin.readline():
-            self._begin = json.loads(begin)["at"]
-        end = sys.stdin.readline()
-        self._end = json.loads(end)["at"] if end else time.monotonic()
+    def obey(self, daemon: Daemon) -> None:
+        """Takes the daemon's requests, in a thread. If the daemon goes, the recording ends at once."""
+        try:
+            while request := daemon.receive():
+                if request.name == "begin":
+                    self._begin = request.fields["at"]
+                elif request.name == "end":
+                    self._end = request.fields["at"]
+                else:
+                    self.outcome_requests.put(request)
+        except DaemonGone:
+            self._end = min(self._end, time.monotonic())
+            self.outcome_requests.put(None)
 
     def _is_over(self, next_at: float) -> bool:
         """A device whose clock runs slow is given a moment to make up the length."""
@@ -103,7 +110,7 @@ class Recorder:
         writer.close()
 
 
-def record(name: str, path: Path) -> None:
+def record(daemon: Daemon, opening: Request, name: str, path: Path) -> None:
     try:
         import sounddevice
     except OSError:
@@ -118,19 +125,28 @@ def record(name: str, path: Path) -> None:
         stream.start()
     except sounddevice.PortAudioError as error:
         raise Refusal(f"{device['name']} could not be opened: {error}") from None
-    threading.Thread(target=recorder.obey, daemon=True).start()
-    say({"device": device["name"]})
+    threading.Thread(target=recorder.obey, args=[daemon], daemon=True).start()
+    daemon.answer(opening)
     try:
         recorder.run()
     except queue.Empty:
         recorder.taped.interrupted = f"{device['name']} stopped delivering sound."
     except OSError as error:
         recorder.taped.interrupted = f"{path} could not be written: {error.strerror}."
-    say(asdict(recorder.taped))
+    if request := recorder.outcome_requests.get():
+        daemon.answer(request, asdict(recorder.taped))
+
+
+def main() -> None:
+    daemon = Daemon()
+    opening = daemon.receive()
+    assert opening
+    try:
+        record(daemon, opening, sys.argv[1], Path(sys.argv[2]))
+    except Refusal as refusal:
+        daemon.refuse(opening, refusal)
+    daemon.flush()
 
 
 if __name__ == "__main__":
-    try:
-        record(sys.argv[1], Path(sys.argv[2]))
-    except Refusal as refusal:
-        say({"error": str(refusal), **refusal.details})
+    main()

@@ -7,10 +7,11 @@ import trio
 
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.worker import Worker
 
-from ..jobs import Worker
 from .tape import Moment, Tape, Taped
 
+DEVICE_MODULE = "backline.actors.ear.sources.device"
 # On a Mac the first use waits for the person to allow it.
 OPEN_SECONDS = 30.0
 END_SECONDS = 10.0
@@ -25,18 +26,20 @@ class InputTape(Tape):
         self._finished = trio.Event()
 
     async def open(self) -> None:
-        self._worker = await Worker.open(self._context, "sources.device", self._name, str(self.path))
+        self._worker = await Worker.open(
+            self._context, DEVICE_MODULE, self._name, str(self.path), subject=f"the input {self._name!r}"
+        )
         with trio.move_on_after(OPEN_SECONDS):
-            await self._worker.answer()
+            await self._worker.ask("open")
             self._context.spawn(self._await_outcome, self._worker)
             return
         raise Refusal(f"The input {self._name!r} did not open within {OPEN_SECONDS:g} s.")
 
     async def begin(self, moment: Moment | None) -> None:
-        self.taped.began_at = await self._tell(moment)
+        self.taped.began_at = self._tell("begin", moment)
 
     async def end(self, moment: Moment | None) -> None:
-        at = await self._tell(moment)
+        at = self._tell("end", moment)
         with trio.move_on_after(max(at - time.monotonic(), 0) + END_SECONDS):
             await self._finished.wait()
             return
@@ -44,17 +47,17 @@ class InputTape(Tape):
 
     async def close(self) -> None:
         if self._worker:
-            await self._worker.child.end(grace=0)
+            await self._worker.end(grace=0)
 
-    async def _tell(self, moment: Moment | None) -> float:
+    def _tell(self, edge: str, moment: Moment | None) -> float:
         assert self._worker
         at = moment.at if moment else time.monotonic()
-        await self._worker.send({"at": at})
+        self._worker.tell(edge, at=at)
         return at
 
     async def _await_outcome(self, worker: Worker) -> None:
         try:
-            self.taped = Taped(**await worker.answer())
+            self.taped = Taped(**await worker.ask("outcome"))
         except Refusal as refusal:
             self.taped.seconds = max(time.monotonic() - self.taped.began_at, 0)
             self.taped.interrupted = str(refusal)

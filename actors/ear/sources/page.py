@@ -11,11 +11,12 @@ import trio
 from pydantic import BaseModel, Field, ValidationError
 
 from backline.actors.formats.wav import Layout, WavWriter
-from backline.actors.page.messages import AskPage, PageSaid
+from backline.actors.page.messages import AskPage, Dropout, PageSaid
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 
+from .page_gaps import NEAR_SECONDS, PageGaps
 from .tape import Moment, Tape
 
 # About a minute and a half, for a disk that stalls.
@@ -24,6 +25,9 @@ QUEUED_BLOCKS = 512
 ASK_AGAIN_SECONDS = 0.5
 LONGEST_GAP_SECONDS = 60.0
 ANSWER_SECONDS = 30.0
+# The page may report a dropout this long after it happened.
+DROPOUT_DELAY_SECONDS = 1.0
+CLOCK_READINGS = 5
 
 
 class Block(BaseModel, allow_inf_nan=False):
@@ -43,12 +47,15 @@ class PageTape(Tape):
         self._page = page
         self._metering = metering
         self._id = secrets.token_hex(8)
-        self._post, self._blocks = trio.open_memory_channel[Block](QUEUED_BLOCKS)
+        self._post, self._blocks = trio.open_memory_channel[tuple[Block, float]](QUEUED_BLOCKS)
         self._cleanup = ExitStack()
         self._writer: WavWriter | None = None
         self._last: Block | None = None
+        self._last_position = 0.0  # where that block ends in the file, in seconds
         self._written: trio.Event | None = None
         self._ending = False
+        self._ended_at = 0.0
+        self._gaps = PageGaps()
         # The bars in which events are to be counted, and then the page's account of them.
         self.bars: tuple[float, float] | None = None
         self.report: Json | None = None
@@ -57,11 +64,16 @@ class PageTape(Tape):
         """A recording that waits for its page must not bring back a window that the person has closed."""
 
     async def begin(self, moment: Moment | None) -> None:
-        self._cleanup.enter_context(self._context.supervisor.events.listening(PageSaid, self._hear))
+        events = self._context.supervisor.events
+        self._cleanup.enter_context(events.listening(PageSaid, self._hear))
+        self._cleanup.enter_context(events.listening(Dropout, self._gaps.note_dropout))
         self.taped.began_at = moment.at if moment else time.monotonic()
         self._written = trio.Event()
         self._context.spawn(self._write_blocks, self._written)
         await self._start(moment)
+        # This shows a stall in the first block. A bar line is no use for that, as a stall before it moves it.
+        if not self._last and not (moment and moment.bar is not None):
+            self._gaps.note_arrival(max(self.taped.began_at, time.monotonic()), 0)
         if not self._metering:
             self._context.spawn(self._keep_asking)
 
@@ -73,6 +85,7 @@ class PageTape(Tape):
             self.report = await self._page.ask(AskPage("capture.end", request, within), within + 1)
         except Refusal as refusal:
             self.interrupt(str(refusal) if self._metering else "The page was away when the recording ended.")
+        self._ended_at = time.monotonic()
         await self._drain()
         if self.report and self._writer and self._last:
             # The request may have come too late to stop it on the very sample.
@@ -81,7 +94,29 @@ class PageTape(Tape):
                 await trio.to_thread.run_sync(self._writer.resize, self._writer.frames - surplus)
             self.taped.seconds = self._writer.frames / self._writer.layout.rate
 
+    async def settle(self) -> None:
+        length = self.taped.seconds
+        # Only a later look at the audio clock tells whether the last blocks were delayed or it has stalled.
+        for _ in range(CLOCK_READINGS):
+            if self.report and self._gaps.stalls_after(length - DROPOUT_DELAY_SECONDS):
+                await self._read_clock()
+        await trio.sleep(max(self._ended_at + DROPOUT_DELAY_SECONDS - time.monotonic(), 0))
+        holes = [(gap["at_seconds"], gap["seconds"], None) for gap in self.taped.gaps]
+        others = [
+            gap
+            for gap in self._gaps.within(length)
+            if not any(
+                at - NEAR_SECONDS <= gap.position
+                and gap.position + gap.seconds <= at + seconds + NEAR_SECONDS
+                for at, seconds, _ in holes
+            )
+        ]
+        self.taped.gaps = []
+        for gap in sorted([*holes, *others], key=lambda gap: gap[0]):
+            self.taped.note_gap(*gap)
+
     async def close(self) -> None:
+        self._cleanup.close()
         if self._written is not None and not self.report:
             self._page.tell(AskPage("capture.end", {"id": self._id, "moment": None}))
         await self._drain()
@@ -91,7 +126,6 @@ class PageTape(Tape):
 
     async def _drain(self) -> None:
         self._ending = True
-        self._cleanup.close()
         self._post.close()
         if self._written is not None:
             await self._written.wait()
@@ -99,6 +133,16 @@ class PageTape(Tape):
     async def _start(self, moment: Moment | None) -> None:
         request = {"id": self._id, "moment": moment and asdict(moment), "tracks": self._metering}
         await self._page.ask(AskPage("capture.start", request))
+
+    async def _read_clock(self) -> None:
+        """An empty capture ends at the audio clock's present frame."""
+        assert self._last
+        request = {"id": secrets.token_hex(8), "moment": None, "tracks": False, "bars": None}
+        with suppress(Refusal), trio.CancelScope(shield=True):
+            await self._page.ask(AskPage("capture.start", request))
+            until = int((await self._page.ask(AskPage("capture.end", request)))["until"])
+            since_last = (until - self._last.frame - self._last.frames) / self._last.rate
+            self._gaps.note_arrival(time.monotonic(), self._last_position + since_last)
 
     async def _keep_asking(self) -> None:
         heard_at = self.taped.began_at
@@ -115,13 +159,16 @@ class PageTape(Tape):
 
     def _hear(self, said: PageSaid) -> None:
         if said.method == "captured" and said.params.get("id") == self._id:
-            with suppress(ValidationError, trio.WouldBlock):  # it then shows as a gap
-                self._post.send_nowait(Block.model_validate(said.params))
+            # A block that is dropped here shows as a gap, unless the capture is over.
+            with suppress(ValidationError, trio.WouldBlock, trio.ClosedResourceError):
+                self._post.send_nowait((Block.model_validate(said.params), time.monotonic()))
 
     async def _write_blocks(self, written: trio.Event) -> None:
         try:
-            async for block in self._blocks:
+            async for block, arrived_at in self._blocks:
                 await trio.to_thread.run_sync(self._write, block)
+                self._last_position = self.taped.seconds
+                self._gaps.note_arrival(arrived_at, self._last_position)
         except OSError as error:
             self.interrupt(f"{self.path} could not be written: {error.strerror}.")
         except Refusal as refusal:

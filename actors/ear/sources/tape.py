@@ -24,20 +24,21 @@ class Taped:
     began_at: float = 0.0
     seconds: float = 0.0
     sample_rate: int | None = None
-    # Stretches that were lost. They are silent in the file, so that what follows stays in time.
+    # Sound that was lost. A gap with no `cause` is silence in the file, so that what follows stays in time.
     gaps: list[Json] = field(default_factory=list)
     interrupted: str | None = None  # why it ended before it was asked to
 
-    def note_gap(self, at: float, seconds: float) -> None:
+    def note_gap(self, at: float, seconds: float, cause: str | None = None) -> None:
         """Past the most that a reply can name, the last gap grows to span the rest."""
         if len(self.gaps) == MOST_GAPS_NAMED:
             first = self.gaps.pop()["at_seconds"]
             at, seconds = first, at + seconds - first
-        self.gaps.append({"at_seconds": round(at, 3), "seconds": round(seconds, 3)})
+        gap: Json = {"at_seconds": round(at, 3), "seconds": round(seconds, 3)}
+        self.gaps.append(gap | ({"cause": cause} if cause else {}))
 
 
 class Tape(ABC):
-    """Used once: `open`, `begin`, `end`, and whatever happened, `close`."""
+    """Used once: `open`, `begin`, `end`, `settle`, and whatever happened, `close`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -55,6 +56,9 @@ class Tape(ABC):
     @abstractmethod
     async def end(self, moment: Moment | None) -> None:
         """Returns when the file is whole. What went wrong is in `taped`."""
+
+    async def settle(self) -> None:  # noqa: B027
+        """Returns when the gaps are all known. Most sources know them at the end."""
 
     @abstractmethod
     async def close(self) -> None: ...

@@ -129,7 +129,6 @@ async def test_a_change_is_checked_during_an_export_which_can_be_cancelled(home)
             nursery.start_soon(lambda: model.call("export_music", format="wav", bars=900))
             await until(lambda: list((home.path / "exports").glob(".*/mix.wav")), within=90)
             assert (await model.call("set_code", code='s("bd*4")'))["status"] == "playing"
-            assert "still being" in (await model.refused("export_music", format="midi"))["error"]
             nursery.cancel_scope.cancel()
         await until(lambda: not list((home.path / "exports").iterdir()))
         assert (await model.call("export_music", format="wav", bars=1))["seconds"] == 2

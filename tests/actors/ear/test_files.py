@@ -15,6 +15,7 @@ from backline.actors.runtime.messages import Refusal
 @given(st.integers(1, 2), st.lists(st.tuples(st.integers(0, 50), st.integers(1, 50)), max_size=6))
 def test_a_wav_is_readable_after_every_write(tmp_path_factory, channels, writes):
     path = tmp_path_factory.getbasetemp() / "growing.wav"
+    path.unlink(missing_ok=True)
     writer, expected = WavWriter(path, Layout(44100, channels, 32)), []
     for gap, frames in writes:
         writer.write(np.full((frames, channels), 1.5, "<f4").tobytes(), writer.frames + gap)

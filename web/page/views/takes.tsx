@@ -1,18 +1,26 @@
 /** Record and Export: the two ways of keeping the music as files. */
-import { signal, useSignal } from "@preact/signals";
+import { effect, useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { callTool } from "../link";
 import { attempt, notice } from "../notices";
 import { displayed, head } from "../state";
 import { closeBox, opens, withFields } from "./floating";
 import { duration } from "./time";
 
-/** Without `paths`, it is a long export that goes on in the daemon. */
-type Exported = { paths?: string[]; only_record_catches?: string[] };
+type Exported = { paths: string[]; only_record_catches?: string[]; note?: string };
+/** A job has a `result` only if the page that asked for it was reloaded or closed meanwhile. */
+type Job = {
+  job: string;
+  tool: string;
+  fraction?: number | null;
+  doing?: string;
+  result?: Exported & { error?: string };
+};
 
 const FORMATS = { wav: "WAV", stems: "Stems", midi: "MIDI file", code: "Code" };
 
 const recording = displayed<{ source: string; path: string; since: number } | null>("recording");
-const exporting = signal(false);
+const jobs = displayed<Job[]>("jobs");
 
 function Elapsed({ since }: { since: number }) {
   const now = useSignal(Date.now());
@@ -39,21 +47,28 @@ export function Record() {
   );
 }
 
+function showExported({ paths, only_record_catches: absent = [], note = "" }: Exported): void {
+  const leftOut = absent.length ? `Left out, as they sound outside the page: ${absent.join(", ")}.` : "";
+  notice.value = { title: "Exported", text: [...paths, leftOut, note].filter(Boolean).join("\n") };
+}
+
 async function exportMusic({ format, bars }: Record<string, string>): Promise<void> {
   closeBox();
-  exporting.value = true;
-  const answer = await attempt<Exported>("Not exported", "export_music", {
-    format,
-    bars: Number(bars),
-  });
-  exporting.value = false;
-  if (!answer) return;
-  const { paths, only_record_catches: absent = [] } = answer.data;
-  const note = absent.length ? `Left out, as they sound outside the page: ${absent.join(", ")}.` : "";
-  notice.value = paths
-    ? { title: "Exported", text: [...paths, note].join("\n").trim() }
-    : { title: "Still exporting", text: "The files will be in Backline's exports folder." };
+  const answer = await attempt<Exported>("Not exported", "export_music", { format, bars: Number(bars) });
+  if (answer) showExported(answer.data);
 }
+
+const exports = () => (jobs.value ?? []).filter(({ tool }) => tool === "export_music");
+
+effect(() => {
+  for (const { job, result } of exports()) {
+    if (!result) continue;
+    if (result.error) notice.value = { title: "Not exported", text: result.error, bad: true };
+    else showExported(result);
+    // If the link is down, the result is simply shown again later.
+    callTool("dismiss_job", { job }).catch(() => {});
+  }
+});
 
 function ExportForm() {
   return (
@@ -73,15 +88,29 @@ function ExportForm() {
   );
 }
 
-export function Export() {
+/** Exports run in order, so the first is the one at work. Any client's is shown, and can be cancelled. */
+function Exporting() {
+  const [first, ...waiting] = exports().filter(({ result }) => !result);
+  if (!first) return null;
   return (
     <button
       type="button"
-      id="export"
-      disabled={exporting.value || !head.value}
-      {...opens("Export", <ExportForm />)}
+      id="cancel-export"
+      title={`Exporting: ${first.doing}${waiting.length ? `; ${waiting.length} more waiting` : ""}`}
+      onClick={() => attempt("Not cancelled", "cancel_job", { job: first.job })}
     >
-      {exporting.value ? "Exporting…" : "Export"}
+      Cancel {Math.round(100 * (first.fraction ?? 0))}%{waiting.length > 0 && ` +${waiting.length}`}
     </button>
+  );
+}
+
+export function Export() {
+  return (
+    <>
+      <button type="button" id="export" disabled={!head.value} {...opens("Export", <ExportForm />)}>
+        Export
+      </button>
+      <Exporting />
+    </>
   );
 }
