@@ -2,13 +2,15 @@
 
 import base64
 import json
+import os
+from functools import partial
 
 import pytest
 import trio
 from mcp import MCPError
 
 from tests.daemon.support import logged, raw_shim, start_probe
-from tests.support.home import until
+from tests.support.home import Reply, until
 
 both_eras = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
@@ -74,6 +76,56 @@ async def test_work_that_outlasts_its_call_arrives_once_as_news_for_that_client(
             ("finished", {"held": True}, "output")
         ]
         assert other.news == []
+
+
+async def test_a_job_gives_its_handlers_progress_and_only_its_client_or_the_person_cancels_it(home):
+    await start_probe(home, PROBE_LONGEST_CALL="1")
+    async with home.model() as model, home.model() as other:
+        seen = []
+
+        async def progress(fraction, total, message):
+            seen.append((fraction, total, message))
+
+        first = Reply(await model.mcp.call_tool("grind", {}, progress_callback=progress))
+        assert (first["status"], first["fraction"]) == ("working", 0.25)
+        assert seen[-1] == (pytest.approx(0.25, abs=0.001), 1, "grinding")
+        assert [each[0] for each in seen] == sorted({each[0] for each in seen})
+
+        second = await model.call("grind")
+        assert (await other.refused("cancel_job", job=first["job"]))["jobs"] == []
+        assert (await model.call("cancel_job", job=first["job"]))["cancelled"]
+        # The actor takes one message at a time, so this is answered only if both handlers were cancelled.
+        await home.cli("call", "cancel_job", json.dumps({"job": second["job"]}))
+        assert (await other.call("evaluate"))["timed_out"]
+        await model.refused("cancel_job", job=first["job"])
+        assert [(item["kind"], item["job"]) for item in model.news] == [
+            ("cancelled", first["job"]),
+            ("cancelled", second["job"]),
+        ]
+
+
+async def test_a_handler_answers_early_and_work_that_would_go_on_is_not_called_cancelled(home):
+    await start_probe(home)
+    async with home.model() as model:
+        early = await model.call("evaluate")
+        assert (early["status"], early["timed_out"], early.text) == ("working", True, "so far")
+        assert "cannot be cancelled" in (await model.refused("cancel_job", job=early["job"]))["error"]
+        await model.call("finish")
+        news = await model.news_of("finished")
+        assert (news["job"], news["code"], news["result"]) == (early["job"], "1 + 1", {"value": 2})
+
+
+async def test_the_command_line_shows_progress_at_a_terminal(home):
+    await start_probe(home)
+    ours, theirs = os.openpty()
+    async with trio.lowlevel.FdStream(ours) as terminal, trio.open_nursery() as nursery:
+        command = [home.bin / "backline", "call", "grind"]
+        nursery.start_soon(partial(trio.run_process, command, env=home.process_env, stderr=theirs))
+        shown = b""
+        while b"25% grinding" not in shown:
+            shown += await terminal.receive_some()
+        await home.cli("call", "finish")
+    os.close(theirs)
 
 
 async def test_a_client_that_dies_cancels_its_call(home):

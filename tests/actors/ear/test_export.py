@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import mido
@@ -7,6 +8,7 @@ import soundfile
 import trio
 
 from tests.support.home import until
+from tests.support.page import model_and_tab
 
 BAND = """kick: s("bd*4").gain(.4).duckorbit(2).duckattack(.2)
 bass: note("c2*8").s("sawtooth").lpf("<400 1200>").lpq(12).lpenv(2).gain(.2).orbit(2)
@@ -132,3 +134,29 @@ async def test_a_change_is_checked_during_an_export_which_can_be_cancelled(home)
             nursery.cancel_scope.cancel()
         await until(lambda: not list((home.path / "exports").iterdir()))
         assert (await model.call("export_music", format="wav", bars=1))["seconds"] == 2
+
+
+async def test_the_page_shows_and_cancels_an_export_and_gets_its_result_after_a_reload(home):
+    async with model_and_tab(home) as (model, tab):
+
+        async def export(bars):
+            await tab.click("#export")
+            await tab.do(lambda page: page.fill("[name=bars]", str(bars)))
+            await tab.click("[name=format][value=wav]")
+
+        async def has_got_somewhere():
+            return re.search(r"Cancel [1-9]\d%", await tab.text("#cancel-export"))
+
+        await model.call("set_code", code='note("c3*16").s("supersaw").room(.5)')
+        await model.call("stop")
+        await export(900)
+        await until(has_got_somewhere, within=90)
+        await export(900)
+        await tab.shows("#cancel-export", "+1")
+        await tab.click("#cancel-export")
+        await tab.shows("#notice", "cancelled")
+        await until(has_got_somewhere, within=90)
+        # The page does the rendering, so the result of a reload is a failure, which it must still show.
+        await tab.do(lambda page: page.reload())
+        await tab.shows("#notice", "Not exported")
+        assert await tab.text("#cancel-export") == ""

@@ -59,6 +59,7 @@ async def test_scsynth_is_heard_and_its_recording_goes_on_after_the_server_retur
         await sc.call("sc_quit_server")
         await sc.call("sc_boot_server")
         assert "further file" in (await sc.news("recording"))["text"]
+        await until(lambda: soundfile.info(path.replace("sc.wav", "sc-part2.wav")).frames)
         ended = await sc.call("record", action="stop")
         assert ended["paths"] == [path, path.replace("sc.wav", "sc-part2.wav")]
         assert [other["source"] for other in ended["others"]] == ["page"]
