@@ -51,7 +51,7 @@ class Job:
         self.outlasted_call = False
         self.result: Outcome | None = None
         self.ended = trio.Event()
-        # The page gets no news, so its results stay in the list until it has seen them.
+        # The page gets no news and may be reloaded, so its results stay listed until it has shown them.
         self.keeps_result = False
         self.is_listed = False
         self._jobs = jobs
@@ -92,7 +92,7 @@ class Job:
         verdict = "cancelled" if result is None else "failed" if result.failed else "finished"
         self.result = result or Outcome({"error": "It was cancelled.", "cancelled": True}, failed=True)
         self.ended.set()
-        if self.is_listed and not (self.outlasted_call and self.keeps_result):
+        if self.is_listed and not self.keeps_result:
             self._jobs.remove(self.id)
         elif self.is_listed:
             self._jobs.show(self)

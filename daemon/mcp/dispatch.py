@@ -73,7 +73,7 @@ class Dispatcher:
                 await self._await_reply(job, progress)
         except BaseException:
             if client.kind == "page" and job.is_listed:
-                job.outlast_call()  # reloading the page must not cost an export
+                job.outlast_call()  # the page finds the result in the list of jobs
             elif not job.outlasted_call:
                 job.scope.cancel()
             raise

@@ -10,7 +10,7 @@ import trio
 from tests.support.home import until
 
 TONE = 'setcps(1)\nnote("a4").s("sine").gain(.5)'
-# Its export takes a second or so for each 20 bars.
+# The reverb makes its export slow enough to act during it.
 SLOW = 'setcps(1)\nnote("c3*8").s("sawtooth").room(.5)'
 
 
@@ -42,7 +42,7 @@ async def test_a_file_that_appears_during_a_render_is_kept_and_so_is_the_render(
     async with home.model() as model:
         await store(model, SLOW)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(lambda: export_in_a_shell(home, replies, format="wav", bars=60, path="friday"))
+            nursery.start_soon(lambda: export_in_a_shell(home, replies, format="wav", bars=30, path="friday"))
             await rendering(exports)
             recording = await model.attempt("record", action="start", path="Friday")
             (exports / "friday.wav").write_bytes(b"the person's own")
@@ -50,7 +50,7 @@ async def test_a_file_that_appears_during_a_render_is_kept_and_so_is_the_render(
         assert "being written" in recording["error"]
         reply = json.loads(replies[0].stdout)
         assert reply["paths"] == [str(exports / "friday-2.wav")] and "kept" in reply["note"]
-        assert soundfile.info(reply["paths"][0]).duration == 60
+        assert soundfile.info(reply["paths"][0]).duration == 30
 
 
 async def test_a_running_recording_cannot_be_overwritten_even_in_the_next_daemon(home):
@@ -95,6 +95,18 @@ async def test_a_recording_replaces_a_file_only_once_it_is_whole(home):
         assert (await model.news_of("recording"))["path"] == str(old)
         assert soundfile.info(old).duration == 1
         assert sorted(each.name for each in old.parent.iterdir()) == ["take-2.wav", "take.wav"]
+
+
+async def test_an_input_added_to_the_settings_is_known_at_once_and_costs_a_recording_nothing(home):
+    async with home.model() as model:
+        await model.call("start")
+        path = (await model.call("record", action="start"))["path"]
+        await grows(path)
+        home.configure(audio={"inputs": ["unplugged"]})
+        assert "input:unplugged" in (await model.refused("listen", source="input:other"))["sources"]
+        await grows(path)
+        ended = await model.call("record", action="stop")
+        assert ended["path"] == path and not {"paths", "interrupted"} & set(ended)
 
 
 async def test_exports_queue_in_order_and_cancelling_one_leaves_the_others(home):

@@ -8,7 +8,7 @@ import { closeBox, opens, withFields } from "./floating";
 import { duration } from "./time";
 
 type Exported = { paths: string[]; only_record_catches?: string[]; note?: string };
-/** A job has a `result` only if the page that asked for it was reloaded or closed meanwhile. */
+/** A job of the page's stays listed, with its `result`, until a page has shown that. */
 type Job = {
   job: string;
   tool: string;
@@ -54,12 +54,12 @@ function showExported({ paths, only_record_catches: absent = [], note = "" }: Ex
 
 async function exportMusic({ format, bars }: Record<string, string>): Promise<void> {
   closeBox();
-  const answer = await attempt<Exported>("Not exported", "export_music", { format, bars: Number(bars) });
-  if (answer) showExported(answer.data);
+  await attempt("Not exported", "export_music", { format, bars: Number(bars) });
 }
 
 const exports = () => (jobs.value ?? []).filter(({ tool }) => tool === "export_music");
 
+// Results are taken from the list of jobs, since a reload would lose the call's reply.
 effect(() => {
   for (const { job, result } of exports()) {
     if (!result) continue;
