@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { Tempo } from "./tempo";
+import vectors from "./tempo.vectors.json";
 
 const between = (min: number, max: number) => fc.double({ min, max, noNaN: true });
 
@@ -14,3 +15,12 @@ test("a bar's time leads back to the bar, through any change of tempo", () => {
     }),
   );
 });
+
+// The daemon's tempo map is tested against the same table.
+for (const { name, segments, points } of vectors) {
+  test(name, () => {
+    const tempo = Tempo.of(segments);
+    for (const { time, bar, cps } of points)
+      assert.deepEqual([tempo.timeAt(bar), tempo.barAt(time), tempo.cpsAt(time)], [time, bar, cps]);
+  });
+}
