@@ -14,14 +14,15 @@ import {
   lineNumbers,
   placeholder,
 } from "@codemirror/view";
-import { effect, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { play } from "../actions";
-import { barNow, failure, head, playback, taken, upcoming } from "../state";
+import { barNow, failure, head, playback, pulse, taken, upcoming } from "../state";
 import { changesBetween, merge } from "./merge";
 import { theme } from "./theme";
 import { decorationFor } from "./widgets";
 
 const DRAFT = "draft";
+const FRAME_MILLISECONDS = 16;
 const LIT = Decoration.mark({ class: "lit" });
 
 /** Whether there is unplayed typing. */
@@ -127,25 +128,22 @@ export function discardTyping(): void {
 }
 
 let lit = "";
+let nextLight: number | undefined;
 
+/** Runs with each pulse, and where a note begins or ends. A loop of frames would keep the browser drawing. */
 function light(): void {
-  const bar = barNow() ?? Number.NaN;
+  clearTimeout(nextLight);
+  const bar = (playback.peek().version === null || document.hidden ? null : barNow()) ?? Number.NaN;
   const version = taken.peek()?.version;
-  const sounding = upcoming.notes.filter(
-    (note) => note.version === version && note.begin <= bar && bar < note.end,
-  );
-  const places = new Map(sounding.flatMap((note) => note.places));
+  const notes = upcoming.notes.filter((note) => note.version === version && bar < note.end);
+  const edge = Math.min(...notes.map(({ begin, end }) => (begin > bar ? begin : end)));
+  const milliseconds = (1000 * (edge - bar)) / pulse.peek().cps;
+  if (notes.length) nextLight = setTimeout(light, Math.max(milliseconds, FRAME_MILLISECONDS));
+  const places = new Map(notes.flatMap((note) => (note.begin <= bar ? note.places : [])));
   if (lit === String([...places])) return;
   lit = String([...places]);
   const ranges = [...places].map(([from, to]) => [placeNow(from, 1), placeNow(to)] as const);
   lights.show(ranges.filter(([from, to]) => from < to).map(([from, to]) => LIT.range(from, to)));
 }
 
-effect(() => {
-  if (playback.value.version === null) return lights.show([]);
-  let frame = requestAnimationFrame(function again() {
-    frame = requestAnimationFrame(again);
-    light();
-  });
-  return () => cancelAnimationFrame(frame);
-});
+pulse.subscribe(light);
