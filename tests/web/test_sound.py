@@ -63,6 +63,61 @@ async def test_a_version_does_not_inherit_the_last_one_s_orbit(home):
         assert (await settled(model, tab, high)).peak == pytest.approx(fresh.peak, rel=0.3)
 
 
+# Each reverb that is set up or computed anew leaves its length here, in seconds.
+WATCH_REVERBS = """() => {
+  const { set } = Object.getOwnPropertyDescriptor(ConvolverNode.prototype, "buffer");
+  __ear.reverbs = [];
+  __ear.convolvers = new Set();
+  Object.defineProperty(ConvolverNode.prototype, "buffer", { set(buffer) {
+    if (buffer) __ear.reverbs.push(buffer.duration);
+    __ear.convolvers[buffer ? "add" : "delete"](this);
+    set.call(this, buffer);
+  }});
+}"""
+
+
+async def test_effects_outlive_the_edits_that_leave_them_alone(home):
+    def piece(cutoff, room):
+        # The first track leaves the room's size to the second.
+        return f'a: note("a4*8").s("sine").lpf({cutoff}).room(.5)\nb: note("~ e5").s("sine").room(.5){room}'
+
+    async def latest_room_is(size):
+        return await until(
+            lambda: tab.in_stage("size => Math.abs(__ear.reverbs.at(-1) / size - 1) < .2", size)
+        )
+
+    async with model_and_tab(home) as (model, tab):
+        await tab.in_stage(WATCH_REVERBS)
+        await model.call("set_code", code=piece(900, ".size(6)"))
+        await latest_room_is(6)
+        reverbs = await tab.in_stage("__ear.reverbs")
+        for cutoff in (1000, 1100, 1200):
+            await settled(model, tab, piece(cutoff, ".size(6)"), seconds=0.1)
+        tail = await settled(model, tab, "silence", seconds=0.5)
+        assert np.abs(tail.samples[-1000:]).max() > 1e-3
+        assert await tab.in_stage("__ear.reverbs") == reverbs
+
+        await model.call("set_code", code=piece(900, ""))
+        await latest_room_is(2)
+
+        for size in (9, 10, 11):
+            await model.call("set_code", code=f'note("a4*8").s("sine").room(.5).size({size})')
+            await latest_room_is(size)
+        await until(lambda: tab.in_stage("__ear.convolvers.size === 2"), within=5)
+        await model.call("stop")
+        await until(lambda: tab.in_stage("__ear.convolvers.size === 0"), within=5)
+
+
+async def test_overdue_events_are_a_dropout_and_tails_are_shed(home):
+    async with model_and_tab(home) as (model, tab):
+        await tab.in_stage(WATCH_REVERBS)
+        for size in (20, 1):
+            await settled(model, tab, f'note("a4*16").s("sine").room(.5).size({size})', seconds=0.1)
+        await tab.in_stage("for (const end = performance.now() + 900; performance.now() < end; );")
+        await state_when(model, lambda state: state.get("dropouts", {}).get("seconds", 0) > 0.3, within=5)
+        await until(lambda: tab.in_stage("__ear.convolvers.size === 1"), within=5)
+
+
 async def test_a_crossfade_trades_one_version_for_the_other(home):
     async with model_and_tab(home) as (model, tab):
         await model.call("set_code", code='setcps(1)\nfreq("400*4").s("sine")')

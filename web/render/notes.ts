@@ -1,10 +1,10 @@
 /** A piece's events as lines of JSON, from which the daemon makes a MIDI file. */
 import { getSound } from "@strudel/webaudio";
+import { otherTasks } from "../audio/tasks";
 import { messageOf } from "../common/peer";
 import { midiNumber } from "../strudel/outputs";
 import type { Piece } from "../strudel/piece";
 import { soundName } from "../strudel/sounds";
-import { otherTasks } from "./offline";
 import { type Findings, type Order, trackOf } from "./order";
 import type { Outbox } from "./outbox";
 

@@ -1,7 +1,10 @@
 /** Relates the audio clock to the daemon's. Both links are measured all the time, so nothing drifts. */
+import type { Reading } from "./dropouts";
 
 const ROUND_TRIPS_KEPT = 24;
-const OUTPUT_STAMPS_KEPT = 9;
+const OUTPUT_STAMPS_KEPT = 25;
+/** A stamp this far from the others shows a dropout, after which the older ones are wrong. */
+const JUMP_SECONDS = 0.04;
 
 const now = () => performance.now() / 1000;
 
@@ -24,19 +27,54 @@ export class Clocks {
     }
   }
 
-  measureOutput(): void {
+  /** Says whether the audio clock has jumped against the daemon's. */
+  measureOutput(): boolean {
     const { contextTime, performanceTime } = this.context.getOutputTimestamp();
     if (this.context.state !== "running") this.stamps = [];
-    else if (contextTime && performanceTime) {
-      this.stamps = [...this.stamps.slice(1 - OUTPUT_STAMPS_KEPT), performanceTime / 1000 - contextTime];
-    }
+    if (this.context.state !== "running" || !contextTime || !performanceTime) return false;
+    const stamp = performanceTime / 1000 - contextTime;
+    const jumped = Math.abs(stamp - (this.usualStamp ?? stamp)) > JUMP_SECONDS;
+    this.stamps = [...(jumped ? [] : this.stamps.slice(1 - OUTPUT_STAMPS_KEPT)), stamp];
+    return jumped;
+  }
+
+  get reading(): Reading {
+    const { context } = this;
+    // In this order, a pause between the two looks cannot pass for a stall of the audio clock.
+    const time = now();
+    const lag = time - context.currentTime;
+    return {
+      time,
+      lag,
+      outputLag: this.stamps.at(-1) ?? lag,
+      underruns: (context as Loose).playbackStats?.underrunDuration ?? 0,
+      buffered: context.baseLatency + (context.outputLatency || 0),
+    };
+  }
+
+  /** Add it to a time on the system's steady clock to get the daemon's time. */
+  get daemonOffset(): number {
+    // The quickest trip was delayed least.
+    return this.trips.toSorted((a, b) => a.seconds - b.seconds)[0]?.offset ?? 0;
+  }
+
+  /** Add it to a time on the audio clock to get the time on the system's clock at which that is heard. */
+  get outputOffset(): number {
+    return this.usualStamp ?? now() - this.context.currentTime + (this.context.outputLatency || 0);
   }
 
   /** Add it to a time on the audio clock to get the daemon's time at which that is heard. */
   get offset(): number {
-    // The quickest trip was delayed least, and the median stamp ignores a late callback.
-    const quickest = this.trips.toSorted((a, b) => a.seconds - b.seconds)[0]?.offset ?? 0;
-    const median = this.stamps.toSorted((a, b) => a - b)[this.stamps.length >> 1];
-    return quickest + (median ?? now() - this.context.currentTime + (this.context.outputLatency || 0));
+    return this.daemonOffset + this.outputOffset;
+  }
+
+  /** The time on the audio clock that is being heard. Unlike the clock itself, it moves smoothly. */
+  get heardTime(): number {
+    return Math.min(now() - this.outputOffset, this.context.currentTime);
+  }
+
+  /** The median, which ignores a late callback. */
+  private get usualStamp(): number | undefined {
+    return this.stamps.toSorted((a, b) => a - b)[this.stamps.length >> 1];
   }
 }

@@ -14,6 +14,7 @@ import { announcer } from "./announcer";
 import { audition } from "./audition";
 import { capture } from "./capture";
 import { Clocks } from "./clocks";
+import { DropoutWatch } from "./dropout-watch";
 import type { StageParts } from "./parts";
 import { Player } from "./player";
 import { spectrum } from "./spectrum";
@@ -21,7 +22,7 @@ import { Tempo } from "./tempo";
 import { Visuals } from "./visuals";
 
 const TICK_MILLISECONDS = 25;
-const TICKS = { pulse: 2, idlePulse: 8, outputStamp: 4, anchor: 20, daemonClock: 80 };
+const TICKS = { pulse: 2, idlePulse: 8, anchor: 20, daemonClock: 80 };
 /** How long a context that may play takes to start. One that waits for a click never does. */
 const AUDIO_START_MILLISECONDS = 3000;
 
@@ -42,7 +43,8 @@ async function main(): Promise<void> {
   // The CSP does not cover WebRTC.
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
   installMirror(new URL("samples/", location.href).href);
-  const context: AudioContext = setAudioContext(new AudioContext());
+  // Events are scheduled ahead, so a longer buffer delays nothing, and it rides out a busy moment.
+  const context: AudioContext = setAudioContext(new AudioContext({ latencyHint: "playback" }));
   const [master] = await Promise.all([Master.on(context), initAudio({ maxPolyphony: MOST_VOICES })]);
   const clocks = new Clocks(context, () => page.request("time"));
   const visuals = new Visuals(
@@ -75,6 +77,7 @@ async function main(): Promise<void> {
     cues: (cues) => page.notify("cues", { cues, epoch: player.epoch }),
     notes: (notes) => page.notify("notes", notes),
     fault: (fault) => page.notify("fault", fault),
+    late: (since) => watch.addLateEvents(since),
   });
   const cps = () => player.tempo?.cpsAt(context.currentTime) ?? DEFAULT_CPS;
   setTime(() => player.bar ?? 0);
@@ -100,6 +103,7 @@ async function main(): Promise<void> {
     clocks,
     notify: (...notice) => page.notify(...notice),
   };
+  const watch = new DropoutWatch(parts);
   let staged: Piece | undefined;
   let stagings = 0;
   const page: Peer = Peer.over(await arriving, {
@@ -154,15 +158,16 @@ async function main(): Promise<void> {
   page.notify("ready");
 
   everyTick((count) => {
-    if (count % TICKS.outputStamp === 0) clocks.measureOutput();
+    if (clocks.measureOutput() && player.tempo) anchor();
     player.tick();
+    watch.tick();
     reportPlayback();
     const playing = getIsStarted();
     if (playing && count % TICKS.anchor === 0) anchor();
     if (playing && count % TICKS.daemonClock === 0) clocks.measureDaemon(1);
     if (count % (playing || master.meter.peak ? TICKS.pulse : TICKS.idlePulse)) return;
     page.notify("pulse", {
-      bar: player.bar ?? null,
+      bar: player.tempo?.barAt(clocks.heardTime) ?? null,
       cps: cps(),
       beats: player.tempo?.segmentAt(context.currentTime).beats_per_bar ?? 4,
       peak: master.meter.peak,

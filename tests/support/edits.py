@@ -1,0 +1,37 @@
+"""Pieces with a long reverb and a delay, each in as many slightly different versions as a test wants."""
+
+import time
+
+import trio
+
+EFFECTS = ".room(.5).roomsize(10).delay(.3)"
+WAVES = ("sawtooth", "square", "triangle", "sine")
+# Reverb fills every pause of these pieces, so anything this quiet is a hole in the sound.
+HOLE = {"level": 1e-6, "longer_than": 0.004}
+
+
+def track(number, cutoff, effects):
+    notes = " ".join(str(36 + 3 * number + step) for step in (0, 3, 7, 10, 12, 7, 5, 3))
+    return f't{number}: note("{notes}").s("{WAVES[number % 4]}").lpf({cutoff}).gain(.3){effects}'
+
+
+def small_piece(edit):
+    return "\n".join([track(0, 600 + 7 * edit, EFFECTS), track(5, 2000, "")])
+
+
+def ten_tracks(edit):
+    """Ten synths in eighths, every other one with the effects."""
+    return "\n".join(
+        track(number, 2000 if number else 600 + 7 * edit, "" if number % 2 else EFFECTS)
+        for number in range(10)
+    )
+
+
+async def edit_steadily(play, codes, seconds_apart=1.0):
+    """Gives each code to `play` on time. Returns when each was answered, and the answers."""
+    start, answers = trio.current_time(), []
+    for number, code in enumerate(codes, 1):
+        answer = await play(code)
+        answers.append((time.monotonic(), answer))
+        await trio.sleep_until(start + number * seconds_apart)
+    return answers

@@ -1,0 +1,2 @@
+// Strudel ships no types.
+declare module "superdough/reverbGen.mjs";

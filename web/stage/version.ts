@@ -1,0 +1,91 @@
+/** A version that the stage was given: querying its events, and sending them to a bus or out of the page. */
+import { Fraction } from "@strudel/core";
+import type { Bus } from "../audio/bus";
+import { sound } from "../audio/voice";
+import type { Cue, Fault, Note, Problem, Take } from "../common/protocol";
+import { explain } from "../strudel/compile";
+import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
+import { cuesOf } from "../strudel/outputs";
+import { DEFAULT_CPS, type Piece, placesOf } from "../strudel/piece";
+import { STEPS_A_BAR } from "./lineup";
+import type { Tempo } from "./tempo";
+
+const MOST_NOTES_LIT = 256;
+const MOST_FAULTS_TOLD = 10;
+
+/** What one round of scheduling has for the outer page. `offset` leads from the audio clock to the daemon's. */
+export type Batch = { cues: Cue[]; notes: Note[]; offset: number };
+
+const exact = (bar: number) => Fraction(Math.round(bar * STEPS_A_BAR)).div(STEPS_A_BAR);
+
+export class Version {
+  private failure?: Problem;
+  private told = new Set<string>();
+
+  constructor(
+    readonly piece: Piece,
+    readonly change: Take,
+    private onFault: (fault: Fault) => void,
+  ) {}
+
+  get cps(): number {
+    return this.piece.cps ?? DEFAULT_CPS;
+  }
+
+  /** Undefined if the pattern fails. */
+  query(from: number, until: number, cps: number, live: boolean): Loose[] | undefined {
+    try {
+      const haps = this.piece.query(exact(from), exact(until), cps, live);
+      if (haps.length > MOST_EVENTS_A_CYCLE * Math.ceil(until - from)) throw new Error(TOO_DENSE);
+      return haps;
+    } catch (error) {
+      this.failure = explain(error, this.piece.compiled);
+      return undefined;
+    }
+  }
+
+  /** Gives the controls of the page's events in each bar after `from`. A bar is queried when first asked for. */
+  previewFrom(from: number): (bar: number) => Loose[] {
+    const bars: Loose[][] = [];
+    return (bar) => {
+      bars[bar] ??= (this.query(from + bar, from + bar + 1, this.cps, false) ?? [])
+        .filter((hap) => !hap.context.routes && hap.value)
+        .map((hap) => hap.value);
+      return bars[bar];
+    };
+  }
+
+  /** Outside instruments cannot crossfade, so their cues end at `cuesUntil`, where the next version begins. */
+  send(haps: Loose[], tempo: Tempo, bus: Bus, cuesUntil: number, { cues, notes, offset }: Batch): void {
+    this.piece.inside(() => {
+      for (const hap of haps) {
+        const [begin, end] = [hap.whole.begin.valueOf(), hap.endClipped.valueOf()];
+        const at = tempo.timeAt(begin);
+        const timing = { at, seconds: tempo.timeAt(end) - at, cps: tempo.cpsAt(at) };
+        const { track, routes } = hap.context;
+        if (!routes) sound(this.piece, bus, hap, timing).then((trouble) => this.tell(trouble, track));
+        else if (begin < cuesUntil) {
+          try {
+            cues.push(...cuesOf(hap, timing.cps, timing.seconds).map((cue) => ({ ...cue, at: at + offset })));
+          } catch (error) {
+            this.tell(explain(error).message, track);
+          }
+        }
+        if (notes.length < MOST_NOTES_LIT)
+          notes.push({ version: this.change.version, begin, end, places: placesOf(hap) });
+      }
+    });
+  }
+
+  /** Reports why the last query failed, as the end of this version. */
+  reportFailure(): void {
+    if (this.failure) this.onFault({ version: this.change.version, problem: this.failure, fatal: true });
+  }
+
+  /** Reports something that costs single events, once. */
+  private tell(message: string | undefined, track?: string): void {
+    if (!message || this.told.has(message) || this.told.size >= MOST_FAULTS_TOLD) return;
+    this.told.add(message);
+    this.onFault({ version: this.change.version, problem: { message, track }, fatal: false });
+  }
+}
