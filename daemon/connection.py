@@ -61,12 +61,12 @@ def daemon_command(python: str, mode: str) -> list[str]:
 
 
 def start_daemon() -> None:
-    """Returns once the daemon serves. It is nobody's child."""
+    """Returns once the daemon serves. It detaches itself, and so outlives the caller."""
     import subprocess
 
     environment = dict(os.environ)
     if environment.get("BACKLINE_HOME"):
-        environment["BACKLINE_HOME"] = paths.folder("config")  # absolute, as the daemon leaves this folder
+        environment["BACKLINE_HOME"] = paths.folder("config")  # made absolute, since the daemon runs in /
     with open(paths.run_file("start.log"), "w+", errors="replace") as output:
         try:
             failed = subprocess.call(

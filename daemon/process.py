@@ -70,7 +70,7 @@ def detach() -> Callable[[], object]:
 
 
 def import_structlog_without_extras() -> None:
-    """If it finds these it loads them, for features that we do not use, at 5 MB of the idle daemon."""
+    """structlog imports these if it finds them. That costs 5 MB, for features that we do not use."""
     extras: dict[str, Any] = {name: None for name in ("rich", "greenlet") if name not in sys.modules}
     sys.modules.update(extras)
     importlib.import_module("structlog")
@@ -83,7 +83,7 @@ def run(mode: str) -> None:
     if is_activated():
         mode = "service"
     elif mode == "detached":
-        os.environ.pop("NOTIFY_SOCKET", None)  # it is that of some service that the client runs in
+        os.environ.pop("NOTIFY_SOCKET", None)  # it belongs to a service that the client runs in
     if not (claimed := claim(mode)):
         if mode == "detached":
             return

@@ -51,7 +51,7 @@ class Rig:
     sections: dict[str, Collection[str]] = field(default_factory=dict)
     # Asked for more news before every reply to a model, so each must answer at once.
     news_sources: list[Callable[[Client], Awaitable[list[Json]]]] = field(default_factory=list)
-    # Something was changed, or may have resumed, since the last confirmed stop: a restart might be heard.
+    # Whether something may be playing, so that a restart might be heard. A confirmed stop clears it.
     in_use: bool = False
     ending: trio.Event = field(default_factory=trio.Event)
     # The interpreter to start again under, once this daemon has ended.
@@ -73,8 +73,8 @@ class Rig:
     ) -> Ref:
         """The factory reads `settings` each time, and the actor restarts when one of its `sections` changes.
 
-        `must_wake` is the actor's own word on whether the last daemon left it something to resume, to
-        clean up or to silence. With `output`, a piece can send it events.
+        `must_wake` says whether the last daemon left the actor something to resume, to clean up or to
+        silence. With `output`, a piece can send it events.
         """
         ref = self.supervisor.add(name, factory)
         self.sections[name] = sections

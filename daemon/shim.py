@@ -73,7 +73,7 @@ class Shim:
     def __init__(self, toolsets: list[str] | None) -> None:
         # The id outlives the connection, so the daemon knows this client again after a restart.
         self.client = {"id": os.urandom(6).hex(), "kind": "model", "toolsets": toolsets, "version": VERSION}
-        # Only at first is it certain that this version is the one installed, and so fit to upgrade to.
+        # Sent only on the first connection. Later, another version may have been installed in its place.
         self.python: str | None = sys.executable
         self.has_called = False
         self.welcomed = False
@@ -100,13 +100,13 @@ class Shim:
                     return
                 for line in take_lines(self.from_client, received):
                     self.forward(line)
-                del self.from_client[LONGEST_MESSAGE + 1 : -ENDS]  # the rest is enough to refuse it by
-            self.look_around()
+                del self.from_client[LONGEST_MESSAGE + 1 : -ENDS]  # a refusal needs only the two ends
+            self.check_timers()
 
-    def look_around(self) -> None:
+    def check_timers(self) -> None:
         while self.deadlines and self.deadlines[oldest := next(iter(self.deadlines))] < time.monotonic():
             self.fail(self.pending[oldest], UNANSWERED)
-        # A client that waits for a push makes no request, so a daemon that is back is joined unasked.
+        # A client that waits for a push makes no request, so the shim reconnects without waiting for one.
         if self.has_called and not self.daemon and (daemon := connect_if_running()):
             self.greet(daemon)
 
@@ -185,7 +185,7 @@ class Shim:
             if "id" in message and "method" not in message:
                 request = self.forget(message["id"])
                 if not request and ("result" in message or message["id"] == REPLAYED_ID):
-                    continue  # the replayed handshake's, or too late
+                    continue  # it answers the replayed handshake, or a request that has timed out
                 if request and request["method"] == "initialize" and "result" in message:
                     self.initialize = request
             self.answer(line)

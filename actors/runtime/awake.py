@@ -1,4 +1,4 @@
-"""Holding off idle sleep, for as long as a child of the system's own lives."""
+"""Keeping the machine from idle sleep, through the system's own program for that."""
 
 import shutil
 import subprocess
@@ -16,7 +16,7 @@ INHIBITORS = {
 
 
 async def stay_awake(context: Context) -> None:
-    """Until cancelled."""
+    """Runs until it is cancelled."""
     command = INHIBITORS[sys.platform]
     if shutil.which(command[0]):
         child = await context.open_child(command, stdin=subprocess.PIPE)

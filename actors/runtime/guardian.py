@@ -60,7 +60,7 @@ def guard() -> None:
     for line in sys.stdin:
         (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
     for group in groups:
-        signal_group(group, signal.SIGCONT)  # one that is stopped could not use its time
+        signal_group(group, signal.SIGCONT)  # a suspended child could not release its notes
     if groups:
         time.sleep(GRACE_SECONDS)
     for group in groups:

@@ -197,7 +197,7 @@ def check_speech(settings: Settings) -> Finding:
 def check_clients(_: Settings) -> Finding:
     connected = []
     for client, title in CLIENTS.items():
-        with suppress(Refusal):  # a file with comments may well be right for its client
+        with suppress(Refusal):  # we cannot read JSON with comments, though its client may
             if isinstance(entry := read_client(client_file(client))["mcpServers"].get("backline"), dict):
                 if not shutil.which(command := str(entry.get("command"))):
                     return Finding(

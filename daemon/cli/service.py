@@ -43,7 +43,7 @@ class Service(ABC):
     manager: tuple[str, ...]
 
     def __init__(self) -> None:
-        # A BACKLINE_HOME is a separate daemon, and must not take the place of the usual one's service.
+        # Each BACKLINE_HOME has its own daemon, and so needs a service with a name of its own.
         home = home_variables().get("BACKLINE_HOME")
         self.name = f"backline-{zlib.crc32(os.fsencode(home)):08x}" if home else "backline"
 

@@ -17,7 +17,7 @@ class Client:
     kind: Kind = "model"
     toolsets: list[str] | None = None  # None is all of them
     version: str | None = None
-    python: str | None = None  # a shim that has just started names the interpreter that has its version
+    python: str | None = None  # the interpreter to upgrade to, which only a shim that has just started gives
     returning: bool = False  # it was talking to an earlier daemon
 
     def __post_init__(self) -> None:

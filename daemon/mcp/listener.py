@@ -1,4 +1,4 @@
-"""The Unix socket: admits this user's clients, and keeps each one's trouble to itself."""
+"""The Unix socket: it admits only this user's clients, and an error in one session ends only that one."""
 
 import json
 import os
@@ -93,7 +93,7 @@ async def serve_client(rig: Rig, dispatcher: Dispatcher, stream: trio.SocketStre
             rig.restart(client.python)
         client.hear(News("upgrade_waiting", UPGRADE_WAITING.format(new=client.version, old=VERSION)))
     if rig.ending.is_set():
-        await trio.sleep_forever()  # unwelcomed, the shim sends its request again to the next daemon
+        await trio.sleep_forever()  # with no welcome, the shim sends its request again to the next daemon
     if first is None:
         await stream.send_all(WELCOME)
     events = rig.supervisor.events

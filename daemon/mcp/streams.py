@@ -46,7 +46,7 @@ class Streams:
         await self._write(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
 
     async def _write(self, line: bytes) -> None:
-        # What a cancelled write leaves of its line goes out before the next, so that no line is torn.
+        # A cancelled write leaves the rest of its line here, so that the next write completes the line first.
         self._unsent += line
         if self._sending.locked():
             await self._sending.acquire()

@@ -37,7 +37,7 @@ def read_client(path: Path) -> Json:
 
 
 def merged(old: object, new: Json) -> Json:
-    """Keeps what the person has added to our entry, but not a BACKLINE_HOME that is no longer meant."""
+    """Keeps what the person has added to our entry, except an old BACKLINE_HOME."""
     old = old if isinstance(old, dict) else {}
     variables = {key: value for key, value in (old.get("env") or {}).items() if key != "BACKLINE_HOME"}
     entry = old | new | {"env": variables | new.get("env", {})}

@@ -79,7 +79,7 @@ def read_since(_context: click.Context, _parameter: click.Parameter, text: str |
 
 
 def printable(text: str) -> str:
-    """People's text is in the logs, and must not steer a terminal."""
+    """The logs hold text from other people, whose control characters must not reach the terminal."""
     return text if text.isprintable() else repr(text)[1:-1]
 
 
