@@ -1,1 +1,1 @@
-"""Listening, recording and export."""
+"""Listening and recording."""

@@ -19,14 +19,14 @@ from backline.actors.runtime.store import Store
 
 from .listening import listen
 from .memory import RECORDINGS, StoredRecording
-from .messages import Heard, Listen, StartRecording, StopRecording
+from .messages import Listen, ListenResult, StartRecording, StopRecording
 from .recording import Recording
 from .recording_files import RecordingFiles
 from .settings import AudioSettings
-from .sources.input import InputTape
-from .sources.page import PageTape
-from .sources.server import ServerTape
-from .sources.tape import Tape
+from .sources.capture import Capture
+from .sources.input import InputCapture
+from .sources.page import PageCapture
+from .sources.scsynth import ScsynthCapture
 
 MOST_LISTENERS = 8
 OPENING_SECONDS = 45.0
@@ -69,7 +69,7 @@ class Ear(Actor):
             if not self.resuming or stored.bars or stored.source not in self._sources:
                 recording.stopping.set()
             self._run(recording)
-        self._show()
+        self._display()
 
     async def close(self) -> None:
         # First, or they would take the closing of their files for a break, and begin further ones.
@@ -82,21 +82,21 @@ class Ear(Actor):
             self._store_soon()
 
     @handles_aside
-    async def listen(self, message: Listen) -> Heard:
-        source = self._known(message.source)
+    async def listen(self, message: Listen) -> ListenResult:
+        source = self._find_source(message.source)
         if self._listeners >= MOST_LISTENERS:
             raise Refusal(f"{MOST_LISTENERS} calls of listen are running already. Try again shortly.")
         self._listeners += 1
         try:
             with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-                tape = self._tape(source, Path(folder, "heard.wav"), listening=True)
-                return await listen(self.context, self._transport, self._outputs, tape, message)
+                capture = self._capture(source, Path(folder, "heard.wav"), listening=True)
+                return await listen(self.context, self._transport, self._outputs, capture, message)
         finally:
             self._listeners -= 1
 
     @handles
     async def start_recording(self, message: StartRecording) -> Json:
-        source = self._known(message.source)
+        source = self._find_source(message.source)
         if other := self._recordings.get(source):
             raise Refusal(f"{source} is being recorded to {other.files.path}. Stop that first.")
         if source == "page" and not message.bars:
@@ -105,7 +105,7 @@ class Ear(Actor):
         recording = self._new_recording(source, files)
         await recording.begin(message.bars)
         self._run(recording)
-        await self._remember()
+        await self._store_now()
         started: Json = {"recording": True, "source": source, "path": files.path} | files.note
         if files.draft:
             started["note"] = f"The old file is replaced at the end. Until then this is {files.draft.name}."
@@ -114,7 +114,7 @@ class Ear(Actor):
     @handles
     async def stop_recording(self, message: StopRecording) -> Json:
         # An input that has been taken out of the settings can still be stopped.
-        source = message.source and self._known(message.source, also=[*self._recordings, *self._ended])
+        source = message.source and self._find_source(message.source, also=[*self._recordings, *self._ended])
         stopping = [each for each in self._recordings.values() if source in (None, each.source)]
         for recording in stopping:
             recording.stopping.set()
@@ -132,7 +132,7 @@ class Ear(Actor):
     def _sources(self) -> list[str]:
         return ["page", "supercollider", *(f"input:{name}" for name in self._settings().inputs)]
 
-    def _known(self, source: str, also: Sequence[str] = ()) -> str:
+    def _find_source(self, source: str, also: Sequence[str] = ()) -> str:
         known = [*self._sources, *also]
         if found := next((each for each in known if each.casefold() == source.casefold()), None):
             return found
@@ -142,27 +142,27 @@ class Ear(Actor):
             sources=self._sources,
         )
 
-    def _tape(self, source: str, path: Path, listening: bool = False) -> Tape:
+    def _capture(self, source: str, path: Path, listening: bool = False) -> Capture:
         if source == "page":
-            return PageTape(path, self.context, self._page, listening)
+            return PageCapture(path, self.context, self._page, listening)
         if source == "supercollider":
-            return ServerTape(path, self.context, self._sclang)
-        return InputTape(path, self.context, source.removeprefix("input:"))
+            return ScsynthCapture(path, self.context, self._sclang)
+        return InputCapture(path, self.context, source.removeprefix("input:"))
 
     def _new_recording(self, source: str, files: RecordingFiles) -> Recording:
-        return Recording(source, files, partial(self._tape, source), self._transport)
+        return Recording(source, files, partial(self._capture, source), self._transport)
 
     def _run(self, recording: Recording) -> None:
         self._recordings[recording.source] = recording
-        self._show()
-        self.context.spawn(self._see_through, recording)
+        self._display()
+        self.context.spawn(self._run_to_end, recording)
 
-    async def _see_through(self, recording: Recording) -> None:
+    async def _run_to_end(self, recording: Recording) -> None:
         ends_unasked = recording.stopping.is_set()
         with recording.scope:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(stay_awake, self.context)
-                await recording.run(partial(self._went_on, recording))
+                await recording.run(partial(self._announce_further_file, recording))
                 nursery.cancel_scope.cancel()
         if recording.scope.cancel_called:
             return  # it stays in the store, for the next run
@@ -170,26 +170,26 @@ class Ear(Actor):
         self._ended.pop(recording.source, None)
         self._ended[recording.source] = recording.summary
         recording.files.release()
-        self._show()
-        await self._remember()
+        self._display()
+        await self._store_now()
         recording.done.set()
         if ends_unasked or not recording.stopping.is_set():
-            self._tell("The recording has ended.", recording)
+            self._publish_news("The recording has ended.", recording)
 
-    def _went_on(self, recording: Recording) -> None:
+    def _announce_further_file(self, recording: Recording) -> None:
         if len(recording.files.paths) > 1:
-            self._tell("The recording was interrupted, and goes on in a further file.", recording)
+            self._publish_news("The recording was interrupted, and goes on in a further file.", recording)
             self._store_soon()
 
-    def _tell(self, text: str, recording: Recording) -> None:
+    def _publish_news(self, text: str, recording: Recording) -> None:
         self.context.publish(News("recording", text, to_jsonable_python(recording.summary)))
 
-    def _show(self) -> None:
+    def _display(self) -> None:
         first = next(iter(self._recordings.values()), None)
         shown = first and {"source": first.source, "path": str(first.files.path), "since": first.since}
         self.context.publish(Display("recording", shown))
 
-    async def _remember(self) -> None:
+    async def _store_now(self) -> None:
         self._store_soon()
         await self._store.settled()
 

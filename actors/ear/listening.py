@@ -6,6 +6,7 @@ import time
 import trio
 from pydantic import BaseModel, Field
 
+from backline.actors.formats.levels import decibels, reduction_db
 from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.actor import Context
@@ -14,10 +15,9 @@ from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.worker import Worker
 from backline.actors.transport.messages import GetClock
 
-from .levels import decibels, reduction_db
-from .messages import LONGEST_LISTEN_SECONDS, Heard, Listen
-from .sources.page import PageTape
-from .sources.tape import Moment, Tape
+from .messages import LONGEST_LISTEN_SECONDS, Listen, ListenResult
+from .sources.capture import Capture, Moment
+from .sources.page import PageCapture
 
 # A start must reach its source this long before it is heard.
 LEAD_SECONDS = 0.3
@@ -44,7 +44,7 @@ class Count(BaseModel):
     output: str | None = None
 
 
-class Report(BaseModel):
+class PageReport(BaseModel):
     output: Totals
     tracks: list[Totals]
     counts: list[Count]
@@ -83,7 +83,7 @@ def bar_lines(tempo: TempoMap, began_at: float, seconds: float) -> list[tuple[fl
     return [(max(tempo.time_at(bar) - began_at, 0), bar) for bar in range(max(first, 0), last)]
 
 
-def page_measures(report: Report, outputs: Outputs) -> Json:
+def page_measures(report: PageReport, outputs: Outputs) -> Json:
     frames = max(report.output.frames, 1)
     counts = {each.name: each for each in report.counts}
     levels = {each.name: each for each in report.tracks}
@@ -118,40 +118,42 @@ def page_measures(report: Report, outputs: Outputs) -> Json:
     return measures | ({"version": report.versions[0]} if report.versions else {})
 
 
-async def listen(context: Context, transport: Ref, outputs: Outputs, tape: Tape, wanted: Listen) -> Heard:
+async def listen(
+    context: Context, transport: Ref, outputs: Outputs, capture: Capture, wanted: Listen
+) -> ListenResult:
     # Started first, so that it has imported numpy by the time there is something to measure.
     async with await Worker.open(context, "backline.actors.ear.analysis", subject="the analysis") as analyst:
         try:
-            await tape.open()
+            await capture.open()
             before = await transport.ask(GetClock())
             tempo = before.tempo
             begin, end = stretch(wanted, tempo, time.monotonic())
-            if tempo and isinstance(tape, PageTape):
+            if tempo and isinstance(capture, PageCapture):
                 first, last = (tempo.bar_at(at.at) if at.bar is None else at.bar for at in (begin, end))
-                tape.bars = first, last
-            await tape.begin(begin)
-            await tape.end(end)
-            taped, after = tape.taped, await transport.ask(GetClock())
-            if taped.interrupted or not taped.seconds:
-                raise Refusal(f"Listening was cut short. {taped.interrupted or 'No sound arrived.'}")
-            lines = bar_lines(tempo, taped.began_at, taped.seconds) if tempo else []
+                capture.bars = first, last
+            await capture.begin(begin)
+            await capture.end(end)
+            result, after = capture.result, await transport.ask(GetClock())
+            if result.interrupted or not result.seconds:
+                raise Refusal(f"Listening was cut short. {result.interrupted or 'No sound arrived.'}")
+            lines = bar_lines(tempo, result.began_at, result.seconds) if tempo else []
             title = wanted.source + (f", {tempo.bpm_at(begin.at):.4g} BPM" if tempo else "")
             answer = await analyst.ask(
-                "analyse", path=tape.path, bar_lines=lines, title=title if wanted.picture else None
+                "analyse", path=capture.path, bar_lines=lines, title=title if wanted.picture else None
             )
-            await tape.settle()
+            await capture.settle()
         finally:
             with trio.CancelScope(shield=True):
-                await tape.close()
-    measures: Json = {"source": wanted.source, "seconds": round(taped.seconds, 3)}
+                await capture.close()
+    measures: Json = {"source": wanted.source, "seconds": round(result.seconds, 3)}
     if begin.bar is not None and end.bar is not None:
         measures |= {"from_bar": round(begin.bar, 3), "bars": round(end.bar - begin.bar)}
-    measures |= answer["measures"] | ({"gaps": taped.gaps} if taped.gaps else {})
-    if isinstance(tape, PageTape):
-        measures |= page_measures(Report.model_validate(tape.report), outputs)
+    measures |= answer["measures"] | ({"gaps": result.gaps} if result.gaps else {})
+    if isinstance(capture, PageCapture):
+        measures |= page_measures(PageReport.model_validate(capture.report), outputs)
     if tempo and not (after.tempo and after.generation == before.generation):
         measures.pop("silent_tracks", None)
         measures["note"] = "The music was stopped meanwhile."
     elif wanted.bars and not tempo:
         measures["note"] = "No piece plays, so there were no bars to count."
-    return Heard(measures, answer["png"])
+    return ListenResult(measures, answer["png"])

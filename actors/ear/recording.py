@@ -14,7 +14,7 @@ from backline.actors.transport.messages import GetClock
 
 from .listening import LEAD_SECONDS, next_line
 from .recording_files import RecordingFiles
-from .sources.tape import Moment, Tape
+from .sources.capture import Capture, Moment
 
 RETURN_SECONDS = 60.0
 RETRY_SECONDS = 2.0
@@ -27,7 +27,7 @@ class Recording:
     """A source that comes back after a break goes on in a further file, as its rate may have changed."""
 
     def __init__(
-        self, source: str, files: RecordingFiles, new_tape: Callable[[Path], Tape], transport: Ref
+        self, source: str, files: RecordingFiles, new_capture: Callable[[Path], Capture], transport: Ref
     ) -> None:
         self.source = source
         self.files = files
@@ -37,9 +37,9 @@ class Recording:
         self.stopping = trio.Event()
         self.done = trio.Event()
         self.scope = trio.CancelScope()
-        self._new_tape = new_tape
+        self._new_capture = new_capture
         self._transport = transport
-        self._tape: Tape | None = None
+        self._capture: Capture | None = None
         self._generation = 0
         self._seconds = 0.0
         self._details: Json = {}
@@ -71,9 +71,9 @@ class Recording:
         await self.files.deliver(is_whole=False)
 
     async def begin(self, bars: int | None = None) -> None:
-        tape = self._new_tape(self.files.add())
+        capture = self._new_capture(self.files.add())
         try:
-            await tape.open()
+            await capture.open()
             moment = None
             if bars:
                 clock = await self._transport.ask(GetClock())
@@ -81,52 +81,52 @@ class Recording:
                     raise Refusal("No piece plays, so there are no bars to count. Leave bars out.")
                 moment = next_line(clock.tempo, time.monotonic())
                 self.bars, self.from_bar, self._generation = bars, moment.bar, clock.generation
-            await tape.begin(moment)
+            await capture.begin(moment)
         except BaseException:
             with trio.CancelScope(shield=True):
-                await tape.close()
-            self.files.drop_if_empty(tape.path)
+                await capture.close()
+            self.files.drop_if_empty(capture.path)
             raise
-        self._tape = tape
+        self._capture = capture
 
     async def run(self, on_change: Callable[[], None]) -> None:
-        while tape := self._tape or await self._resumed():
+        while capture := self._capture or await self._resumed():
             on_change()
-            await tape.end(await self._await_end(tape))
-            await tape.settle()
+            await capture.end(await self._await_end(capture))
+            await capture.settle()
             await self.close()
-            taped = tape.taped
-            named = {"path": tape.path} if tape.path != self.files.paths[0] else {}
-            self._seconds += taped.seconds
-            self._gaps += [gap | named for gap in taped.gaps]
-            self._details["sample_rate"] = taped.sample_rate
-            if self.files.drop_if_empty(tape.path):
-                why = "it was moved or deleted" if taped.seconds else "the recording ended before it began"
-                self._breaks.append(f"There is no file at {tape.path}: {why}.")
-            if taped.interrupted:
-                self._breaks.append(taped.interrupted)
+            result = capture.result
+            named = {"path": capture.path} if capture.path != self.files.paths[0] else {}
+            self._seconds += result.seconds
+            self._gaps += [gap | named for gap in result.gaps]
+            self._details["sample_rate"] = result.sample_rate
+            if self.files.drop_if_empty(capture.path):
+                why = "it was moved or deleted" if result.seconds else "the recording ended before it began"
+                self._breaks.append(f"There is no file at {capture.path}: {why}.")
+            if result.interrupted:
+                self._breaks.append(result.interrupted)
             await self.files.deliver(is_whole=not self._breaks)
-            if self.bars or not taped.interrupted or taped.seconds < SHORTEST_PART_SECONDS:
+            if self.bars or not result.interrupted or result.seconds < SHORTEST_PART_SECONDS:
                 return
 
     async def close(self) -> None:
-        if self._tape:
-            tape, self._tape = self._tape, None
-            await tape.close()
+        if self._capture:
+            capture, self._capture = self._capture, None
+            await capture.close()
 
-    async def _resumed(self) -> Tape | None:
+    async def _resumed(self) -> Capture | None:
         deadline = trio.current_time() + RETURN_SECONDS
-        while not (self._tape or self.stopping.is_set()) and trio.current_time() < deadline:
+        while not (self._capture or self.stopping.is_set()) and trio.current_time() < deadline:
             try:
                 await self.begin()
             except Refusal:
                 with trio.move_on_after(RETRY_SECONDS):
                     await self.stopping.wait()
-        return self._tape
+        return self._capture
 
-    async def _await_end(self, tape: Tape) -> Moment | None:
+    async def _await_end(self, capture: Capture) -> Moment | None:
         """The tempo may change on the way, so the last bar line is only fixed just before it comes."""
-        while not (self.stopping.is_set() or tape.broke.is_set()):
+        while not (self.stopping.is_set() or capture.interrupted.is_set()):
             if self.bars and self.from_bar is not None:
                 with suppress(Refusal):  # a transport that restarts
                     clock, last = await self._transport.ask(GetClock()), self.from_bar + self.bars

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from backline.actors.ear.messages import Export, Format
+from backline.actors.export.messages import Export, Format
 from backline.actors.piece.messages import GetVersion
 from backline.actors.piece.tempo_text import beats_per_bar
 from backline.actors.runtime.jobs import report_progress

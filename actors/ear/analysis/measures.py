@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
+from backline.actors.formats.levels import decibels
 from backline.actors.runtime.messages import Json
 
-from ..levels import decibels
 from .loudness import Floats, loudness, true_peak
 
 LOWEST_HZ = 20

@@ -19,7 +19,7 @@ from backline.actors.formats.wav import Layout, WavWriter
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.worker_child import Daemon, DaemonGone, Request
 
-from .tape import Taped
+from .capture import CaptureResult
 
 CHANNELS = re.compile(r"(.+)@([1-9]\d*)(?:-([1-9]\d*))?")
 QUEUED_BLOCKS = 8192
@@ -53,7 +53,7 @@ class Recorder:
         self._blocks: queue.Queue[tuple[float, bool, Any]] = queue.Queue(QUEUED_BLOCKS)
         self._dropped = False
         self._begin = self._end = math.inf
-        self.taped = Taped(sample_rate=rate)
+        self.result = CaptureResult(sample_rate=rate)
         self.outcome_requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
 
     def receive(self, samples: Any, frames: int, clock: Any, status: Any) -> None:
@@ -82,7 +82,7 @@ class Recorder:
 
     def _is_over(self, next_at: float) -> bool:
         """A device whose clock runs slow is given a moment to make up the length."""
-        is_whole = self.taped.began_at + self.taped.seconds >= self._end
+        is_whole = self.result.began_at + self.result.seconds >= self._end
         return next_at >= self._end + (0 if is_whole else PATIENCE_SECONDS)
 
     def run(self) -> None:
@@ -99,14 +99,14 @@ class Recorder:
                     if self._begin == math.inf:
                         return
                     early = max(round((self._begin - at) * rate), 0)
-                    writer, self.taped.began_at = WavWriter(self._path, self._layout), at + early / rate
+                    writer, self.result.began_at = WavWriter(self._path, self._layout), at + early / rate
                 elif overflowed and (lost := at - next_at) > len(samples) / rate:
-                    self.taped.note_gap(writer.frames / rate, lost)
+                    self.result.note_gap(writer.frames / rate, lost)
                     writer.resize(writer.frames + round(lost * rate))
                 writer.write(np.ascontiguousarray(samples[early:], "<f4").tobytes(), writer.frames)
-                next_at, self.taped.seconds = at + len(samples) / rate, writer.frames / rate
-        writer.resize(max(min(writer.frames, round((self._end - self.taped.began_at) * rate)), 0))
-        self.taped.seconds = writer.frames / rate
+                next_at, self.result.seconds = at + len(samples) / rate, writer.frames / rate
+        writer.resize(max(min(writer.frames, round((self._end - self.result.began_at) * rate)), 0))
+        self.result.seconds = writer.frames / rate
         writer.close()
 
 
@@ -130,11 +130,11 @@ def record(daemon: Daemon, opening: Request, name: str, path: Path) -> None:
     try:
         recorder.run()
     except queue.Empty:
-        recorder.taped.interrupted = f"{device['name']} stopped delivering sound."
+        recorder.result.interrupted = f"{device['name']} stopped delivering sound."
     except OSError as error:
-        recorder.taped.interrupted = f"{path} could not be written: {error.strerror}."
+        recorder.result.interrupted = f"{path} could not be written: {error.strerror}."
     if request := recorder.outcome_requests.get():
-        daemon.answer(request, asdict(recorder.taped))
+        daemon.answer(request, asdict(recorder.result))
 
 
 def main() -> None:

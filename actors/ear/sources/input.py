@@ -9,7 +9,7 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.worker import Worker
 
-from .tape import Moment, Tape, Taped
+from .capture import Capture, CaptureResult, Moment
 
 DEVICE_MODULE = "backline.actors.ear.sources.device"
 # On a Mac the first use waits for the person to allow it.
@@ -17,7 +17,7 @@ OPEN_SECONDS = 30.0
 END_SECONDS = 10.0
 
 
-class InputTape(Tape):
+class InputCapture(Capture):
     def __init__(self, path: Path, context: Context, name: str) -> None:
         super().__init__(path)
         self._context = context
@@ -36,7 +36,7 @@ class InputTape(Tape):
         raise Refusal(f"The input {self._name!r} did not open within {OPEN_SECONDS:g} s.")
 
     async def begin(self, moment: Moment | None) -> None:
-        self.taped.began_at = self._tell("begin", moment)
+        self.result.began_at = self._tell("begin", moment)
 
     async def end(self, moment: Moment | None) -> None:
         at = self._tell("end", moment)
@@ -57,10 +57,10 @@ class InputTape(Tape):
 
     async def _await_outcome(self, worker: Worker) -> None:
         try:
-            self.taped = Taped(**await worker.ask("outcome"))
+            self.result = CaptureResult(**await worker.ask("outcome"))
         except Refusal as refusal:
-            self.taped.seconds = max(time.monotonic() - self.taped.began_at, 0)
-            self.taped.interrupted = str(refusal)
-        if self.taped.interrupted:
-            self.broke.set()
+            self.result.seconds = max(time.monotonic() - self.result.began_at, 0)
+            self.result.interrupted = str(refusal)
+        if self.result.interrupted:
+            self.interrupted.set()
         self._finished.set()

@@ -16,8 +16,8 @@ from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 
+from .capture import Capture, Moment
 from .page_gaps import NEAR_SECONDS, PageGaps
-from .tape import Moment, Tape
 
 # About a minute and a half, for a disk that stalls.
 QUEUED_BLOCKS = 512
@@ -38,7 +38,7 @@ class Block(BaseModel, allow_inf_nan=False):
     payload: bytes = b""
 
 
-class PageTape(Tape):
+class PageCapture(Capture):
     """With `metering` it is for listening: it also measures tracks, and does not wait for a lost page."""
 
     def __init__(self, path: Path, context: Context, page: Ref, metering: bool) -> None:
@@ -67,13 +67,13 @@ class PageTape(Tape):
         events = self._context.supervisor.events
         self._cleanup.enter_context(events.listening(PageSaid, self._hear))
         self._cleanup.enter_context(events.listening(Dropout, self._gaps.note_dropout))
-        self.taped.began_at = moment.at if moment else time.monotonic()
+        self.result.began_at = moment.at if moment else time.monotonic()
         self._written = trio.Event()
         self._context.spawn(self._write_blocks, self._written)
         await self._start(moment)
         # This shows a stall in the first block. A bar line is no use for that, as a stall before it moves it.
         if not self._last and not (moment and moment.bar is not None):
-            self._gaps.note_arrival(max(self.taped.began_at, time.monotonic()), 0)
+            self._gaps.note_arrival(max(self.result.began_at, time.monotonic()), 0)
         if not self._metering:
             self._context.spawn(self._keep_asking)
 
@@ -92,16 +92,16 @@ class PageTape(Tape):
             surplus = self._last.frame + self._last.frames - int(self.report["until"])
             if moment and 0 < surplus <= self._writer.frames:
                 await trio.to_thread.run_sync(self._writer.resize, self._writer.frames - surplus)
-            self.taped.seconds = self._writer.frames / self._writer.layout.rate
+            self.result.seconds = self._writer.frames / self._writer.layout.rate
 
     async def settle(self) -> None:
-        length = self.taped.seconds
+        length = self.result.seconds
         # Only a later look at the audio clock tells whether the last blocks were delayed or it has stalled.
         for _ in range(CLOCK_READINGS):
             if self.report and self._gaps.stalls_after(length - DROPOUT_DELAY_SECONDS):
                 await self._read_clock()
         await trio.sleep(max(self._ended_at + DROPOUT_DELAY_SECONDS - time.monotonic(), 0))
-        holes = [(gap["at_seconds"], gap["seconds"], None) for gap in self.taped.gaps]
+        holes = [(gap["at_seconds"], gap["seconds"], None) for gap in self.result.gaps]
         others = [
             gap
             for gap in self._gaps.within(length)
@@ -111,9 +111,9 @@ class PageTape(Tape):
                 for at, seconds, _ in holes
             )
         ]
-        self.taped.gaps = []
+        self.result.gaps = []
         for gap in sorted([*holes, *others], key=lambda gap: gap[0]):
-            self.taped.note_gap(*gap)
+            self.result.note_gap(*gap)
 
     async def close(self) -> None:
         self._cleanup.close()
@@ -145,7 +145,7 @@ class PageTape(Tape):
             self._gaps.note_arrival(time.monotonic(), self._last_position + since_last)
 
     async def _keep_asking(self) -> None:
-        heard_at = self.taped.began_at
+        heard_at = self.result.began_at
         while not self._ending:
             last = self._last
             await trio.sleep(ASK_AGAIN_SECONDS)
@@ -167,7 +167,7 @@ class PageTape(Tape):
         try:
             async for block, arrived_at in self._blocks:
                 await trio.to_thread.run_sync(self._write, block)
-                self._last_position = self.taped.seconds
+                self._last_position = self.result.seconds
                 self._gaps.note_arrival(arrived_at, self._last_position)
         except OSError as error:
             self.interrupt(f"{self.path} could not be written: {error.strerror}.")
@@ -179,20 +179,20 @@ class PageTape(Tape):
     def _write(self, block: Block) -> None:
         if not self._writer:
             self._writer = WavWriter(self.path, Layout(block.rate, 2, 24))
-            self.taped.sample_rate = block.rate
+            self.result.sample_rate = block.rate
         writer, last = self._writer, self._last
         if block.rate != writer.layout.rate:
             raise Refusal("The page came back at another sample rate.")
         frame = writer.frames
         if last and block.frame != last.frame + last.frames:
             lost = min(max(block.at - last.at - last.frames / last.rate, 0), 2 * LONGEST_GAP_SECONDS)
-            self.taped.note_gap(frame / block.rate, lost)
+            self.result.note_gap(frame / block.rate, lost)
             frame += math.floor(lost * block.rate)
         # Pattern code shares the frame that sends these, and must not be able to fill the disk.
-        if frame / block.rate > 1.01 * (time.monotonic() - self.taped.began_at) + LONGEST_GAP_SECONDS:
+        if frame / block.rate > 1.01 * (time.monotonic() - self.result.began_at) + LONGEST_GAP_SECONDS:
             raise Refusal("The page sent more sound than it can have played.")
         if block.payload:
             writer.write(block.payload[: block.frames * writer.layout.frame_bytes], frame)
         if writer.frames != frame + block.frames:
             writer.resize(frame + block.frames)
-        self._last, self.taped.seconds = block, writer.frames / block.rate
+        self._last, self.result.seconds = block, writer.frames / block.rate

@@ -7,7 +7,7 @@ import { attempt } from "../notices";
 import { connection, head, playback, pulse, topic } from "../state";
 import { closeBox, opens, withFields } from "./floating";
 import { Meter } from "./meter";
-import { Export, Record } from "./takes";
+import { Export, Record } from "./record-export";
 
 const LINK_WORDS = {
   connecting: "Reconnecting",

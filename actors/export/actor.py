@@ -5,6 +5,7 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.formats.levels import decibels, reduction_db
 from backline.actors.formats.wav import Layout
 from backline.actors.runtime.actor import Actor, Context, handles
 from backline.actors.runtime.messages import Json, Refusal
@@ -12,14 +13,13 @@ from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 from backline.actors.runtime.worker import Worker
 
-from ..levels import decibels, reduction_db
-from ..messages import Export
 from .memory import DRAFTS
-from .parts import Parts
-from .rendering import Rendering, Step
+from .messages import Export
+from .rendering import Rendering, RenderStep
 from .stems import deliver_stems
+from .wav_drafts import WavDrafts
 
-MIDI_WRITER = "backline.actors.ear.export.midi_file"
+MIDI_WRITER = "backline.actors.export.midi_file"
 MOST_PROBLEMS = 20
 MOST_EVENT_BYTES = 100 << 20
 
@@ -61,34 +61,34 @@ class Exporter(Actor):
     async def _sound(self, rendering: Rendering, drafts: Path) -> Json:
         export = rendering.export
         is_mix = export.format == "wav"
-        parts = Parts(drafts, Layout(export.sample_rate, 2, 24 if is_mix else 32), rendering.frames)
+        wavs = WavDrafts(drafts, Layout(export.sample_rate, 2, 24 if is_mix else 32), rendering.frames)
         try:
-            report = await rendering.run(parts.keep)
+            report = await rendering.run(wavs.keep)
         finally:
             with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(parts.close)
+                await trio.to_thread.run_sync(wavs.close)
         details = {
             "only_record_catches": report.outside,
-            "silent_tracks": [] if is_mix else [each for each in report.in_page if each not in parts.paths],
+            "silent_tracks": [] if is_mix else [each for each in report.in_page if each not in wavs.paths],
             "stand_ins": report.stand_ins,
         }
         details = {key: value for key, value in details.items() if value}
-        if not parts.paths:
+        if not wavs.paths:
             problems = [each.as_json() for each in rendering.problems[:MOST_PROBLEMS]]
             reason = "Nothing was exported: the page makes no sound in these bars."
             raise Refusal(reason, **details, problems=problems)
         levels = {"sample_rate": export.sample_rate, "peak_db": decibels(report.peak**2)}
         if is_mix:
-            path = await export.claim.deliver(next(iter(parts.paths.values())))
+            path = await export.claim.deliver(next(iter(wavs.paths.values())))
             return {"paths": [path], **levels, "limiting_db": reduction_db(report.lowest_gain), **details}
-        tracks = [each for each in dict.fromkeys([*report.tracks, *parts.paths]) if each in parts.paths]
-        delivered = await deliver_stems(export.claim, [parts.paths[each] for each in tracks])
+        tracks = [each for each in dict.fromkeys([*report.tracks, *wavs.paths]) if each in wavs.paths]
+        delivered = await deliver_stems(export.claim, [wavs.paths[each] for each in tracks])
         return {**delivered, "tracks": tracks, **levels, **details}
 
     async def _midi(self, rendering: Rendering, drafts: Path) -> Json:
         export, events, draft = rendering.export, drafts / "events", drafts / "draft.mid"
 
-        def keep(step: Step) -> None:
+        def keep(step: RenderStep) -> None:
             with events.open("ab") as file:
                 if file.tell() > MOST_EVENT_BYTES:
                     raise Refusal("Nothing was exported: there are too many notes. Ask for fewer bars.")

@@ -23,7 +23,7 @@ OFF, SETTING, ON = range(3)
 
 
 @dataclass(frozen=True)
-class Event:
+class PieceEvent:
     """Times are in bars."""
 
     track: str
@@ -43,7 +43,7 @@ def seven_bits(value: float) -> int:
 
 
 class Score:
-    def __init__(self, events: Iterable[Event], bars: int, ticks_a_bar: float) -> None:
+    def __init__(self, events: Iterable[PieceEvent], bars: int, ticks_a_bar: float) -> None:
         self._events = sorted(events, key=lambda event: event.begin)
         self._ticks_a_bar = ticks_a_bar
         self.last_tick = round(bars * ticks_a_bar)
@@ -59,7 +59,7 @@ class Score:
         for event in self._events:
             self._add(event)
 
-    def _key(self, event: Event) -> tuple[int | None, bool]:
+    def _key(self, event: PieceEvent) -> tuple[int | None, bool]:
         """The key, if the event is a note, and whether it is a drum's."""
         drum = DRUM_KEYS.get((event.sound or "").rpartition("_")[2])
         if event.note is not None and (drum is None or event.channel):
@@ -68,7 +68,7 @@ class Score:
             return None, False
         return drum or self.other_keys[event.sound], True
 
-    def _add(self, event: Event) -> None:
+    def _add(self, event: PieceEvent) -> None:
         key, is_drum = self._key(event)
         if event.channel and 1 <= event.channel <= 16:
             channel = round(event.channel) - 1
@@ -113,7 +113,7 @@ class Score:
 
 
 def write_midi(
-    events: Iterable[Event],
+    events: Iterable[PieceEvent],
     path: Path,
     bars: int,
     cps: float,
@@ -138,7 +138,7 @@ def write_midi(
 
 def midi_export(events: Path, path: Path, **settings: Any) -> Json:
     with events.open("rb") as lines:
-        return write_midi(map(TypeAdapter(Event).validate_json, lines), path, **settings)
+        return write_midi(map(TypeAdapter(PieceEvent).validate_json, lines), path, **settings)
 
 
 if __name__ == "__main__":

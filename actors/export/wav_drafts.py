@@ -9,7 +9,7 @@ from pathlib import Path
 from backline.actors.formats.wav import Layout, WavWriter
 from backline.actors.runtime.messages import Refusal
 
-from .rendering import Step
+from .rendering import RenderStep
 
 MOST_STEMS = 200
 LONGEST_NAME = 48
@@ -23,7 +23,7 @@ def file_name(track: str, taken: set[str]) -> str:
     return next(name for name in names if name.casefold() not in taken)
 
 
-class Parts:
+class WavDrafts:
     def __init__(self, folder: Path, layout: Layout, frames: int) -> None:
         self._folder = folder
         self._layout = layout
@@ -41,7 +41,7 @@ class Parts:
             self._writers[part].resize(self._frames)
         return self._writers[part]
 
-    def keep(self, step: Step) -> None:
+    def keep(self, step: RenderStep) -> None:
         payload = io.BytesIO(step.payload)
         for chunk in step.chunks:
             samples = payload.read(chunk.bytes)

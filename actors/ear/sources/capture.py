@@ -20,7 +20,7 @@ class Moment:
 
 
 @dataclass
-class Taped:
+class CaptureResult:
     began_at: float = 0.0
     seconds: float = 0.0
     sample_rate: int | None = None
@@ -37,13 +37,13 @@ class Taped:
         self.gaps.append(gap | ({"cause": cause} if cause else {}))
 
 
-class Tape(ABC):
+class Capture(ABC):
     """Used once: `open`, `begin`, `end`, `settle`, and whatever happened, `close`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.taped = Taped()
-        self.broke = trio.Event()
+        self.result = CaptureResult()
+        self.interrupted = trio.Event()
 
     @abstractmethod
     async def open(self) -> None:
@@ -55,7 +55,7 @@ class Tape(ABC):
 
     @abstractmethod
     async def end(self, moment: Moment | None) -> None:
-        """Returns when the file is whole. What went wrong is in `taped`."""
+        """Returns when the file is whole. What went wrong is in `result`."""
 
     async def settle(self) -> None:  # noqa: B027
         """Returns when the gaps are all known. Most sources know them at the end."""
@@ -64,5 +64,5 @@ class Tape(ABC):
     async def close(self) -> None: ...
 
     def interrupt(self, reason: str) -> None:
-        self.taped.interrupted = self.taped.interrupted or reason
-        self.broke.set()
+        self.result.interrupted = self.result.interrupted or reason
+        self.interrupted.set()

@@ -12,7 +12,7 @@ from backline.actors.runtime.jobs import report_progress
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 
-from ..messages import Export
+from .messages import Export
 
 LONGEST_SECONDS = 30 * 60
 # Played before `from_bar`, for the notes and echoes that reach into it.
@@ -31,7 +31,7 @@ class Checked(BaseModel):
     problems: list[Problem] = []
 
 
-class Report(BaseModel):
+class RenderReport(BaseModel):
     failure: Problem | None = None
     problems: list[Problem]
     tracks: list[str]
@@ -48,12 +48,12 @@ class Chunk(BaseModel):
     bytes: int = Field(ge=0)
 
 
-class Step(BaseModel):
+class RenderStep(BaseModel):
     """The payload holds the chunks, one after another."""
 
     chunks: list[Chunk]
     payload: bytes = b""
-    report: Report | None = None
+    report: RenderReport | None = None
 
 
 def refuse(failure: Problem | None) -> None:
@@ -96,7 +96,7 @@ class Rendering:
             report_progress(CHECKING_SHARE * (bar - self.first_bar) / (end - self.first_bar), "checking")
             self.problems += (await self._check(bar, min(end - bar, CHECKED_BARS_AT_ONCE))).problems
 
-    async def run(self, keep: Callable[[Step], None]) -> Report:
+    async def run(self, keep: Callable[[RenderStep], None]) -> RenderReport:
         """`keep` runs in a thread."""
         export = self.export
         order = {"code": export.code, "format": export.format, "from_bar": export.from_bar}
@@ -107,7 +107,7 @@ class Rendering:
                 await self._ask("render.open", order | {"rate": export.sample_rate, "frames": self.frames})
             self._report(0)
             deadline = trio.current_time() + LONGEST_DRY_SECONDS
-            while not (step := Step.model_validate(await self._ask("render.next", {}))).report:
+            while not (step := RenderStep.model_validate(await self._ask("render.next", {}))).report:
                 if step.payload:
                     await trio.to_thread.run_sync(keep, step)
                     self._report(self._fraction_after(step))
@@ -120,7 +120,7 @@ class Rendering:
         self.problems += step.report.problems
         return step.report
 
-    def _fraction_after(self, step: Step) -> float:
+    def _fraction_after(self, step: RenderStep) -> float:
         if self.export.format == "midi":  # a chunk is a bar that has events
             return self._rendered + len(step.chunks) / self.export.bars
         return max([self._rendered, *(chunk.frame / max(self.frames, 1) for chunk in step.chunks)])
