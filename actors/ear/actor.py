@@ -1,4 +1,4 @@
-"""The ear: listens to the rig and records it. It makes no sound, so `stop` passes it by."""
+"""The ear: listens to the rig and records it. It makes no sound, so a stop does not concern it."""
 
 import shutil
 import tempfile
@@ -72,7 +72,7 @@ class Ear(Actor):
         self._display()
 
     async def close(self) -> None:
-        # First, or they would take the closing of their files for a break, and begin further ones.
+        # Cancel them first. Otherwise each would see its file close, and begin a further one.
         for recording in self._recordings.values():
             recording.scope.cancel()
         self.context.publish(Display("recording", None))
@@ -165,7 +165,7 @@ class Ear(Actor):
                 await recording.run(partial(self._announce_further_file, recording))
                 nursery.cancel_scope.cancel()
         if recording.scope.cancel_called:
-            return  # it stays in the store, for the next run
+            return  # the ear is closing, and its next run finds the recording in the store
         del self._recordings[recording.source]
         self._ended.pop(recording.source, None)
         self._ended[recording.source] = recording.summary

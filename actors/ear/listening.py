@@ -19,10 +19,10 @@ from .messages import LONGEST_LISTEN_SECONDS, Listen, ListenResult
 from .sources.capture import Capture, Moment
 from .sources.page import PageCapture
 
-# A start must reach its source this long before it is heard.
+# A source must be told when to begin at least this long beforehand.
 LEAD_SECONDS = 0.3
 USUAL_BARS, USUAL_SECONDS = 2, 3.0
-# Loudness needs 0.4 s.
+# Loudness cannot be measured on less than 0.4 s.
 SHORTEST_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 5.0
 MOST_TRACKS = 120
@@ -59,11 +59,11 @@ def next_line(tempo: TempoMap, now: float) -> Moment:
 def stretch(wanted: Listen, tempo: TempoMap | None, now: float) -> tuple[Moment, Moment]:
     soonest = now + LEAD_SECONDS
     if wanted.seconds or not tempo:
-        # With no piece there are no bars, and Strudel's own tempo stands in.
+        # With no piece playing, a bar counts as 2 s, which is Strudel's default.
         seconds = wanted.seconds or (2.0 * wanted.bars if wanted.bars else USUAL_SECONDS)
         return Moment(soonest), Moment(soonest + min(seconds, LONGEST_LISTEN_SECONDS))
     begin = next_line(tempo, now)
-    if begin.at > now + LONGEST_WAIT_SECONDS:  # whole bars still, but not from a line
+    if begin.at > now + LONGEST_WAIT_SECONDS:  # the next line is too far off, so count whole bars from now
         begin = Moment(soonest, tempo.bar_at(soonest))
     first = begin.bar or 0
     fitting = math.floor(tempo.bar_at(begin.at + LONGEST_LISTEN_SECONDS) - first + 1e-6)
@@ -78,7 +78,7 @@ def stretch(wanted: Listen, tempo: TempoMap | None, now: float) -> tuple[Moment,
 
 
 def bar_lines(tempo: TempoMap, began_at: float, seconds: float) -> list[tuple[float, int]]:
-    """A line that is a rounding error before the start counts, and one that near the end does not."""
+    """Each line's time in the file, and its bar. Both ends are moved back a little, against rounding."""
     first, last = (math.ceil(tempo.bar_at(at - 0.005)) for at in (began_at, began_at + seconds))
     return [(max(tempo.time_at(bar) - began_at, 0), bar) for bar in range(max(first, 0), last)]
 
@@ -99,7 +99,7 @@ def page_measures(report: PageReport, outputs: Outputs) -> Json:
             track |= {"rms_db": level and decibels(level.squares / (2 * frames)), "peak_db": peak_db}
             if count and count.events and peak_db is None and not count.may_be_wet:
                 silent.append(track["name"])
-        # A meter may be left over from the version before.
+        # A silent meter with no track of its name is left over from the version before.
         if count or peak_db is not None or not counts:
             tracks.append(track)
     measures: Json = {

@@ -18,13 +18,13 @@ from .sources.capture import Capture, Moment
 
 RETURN_SECONDS = 60.0
 RETRY_SECONDS = 2.0
-# A file that breaks sooner than this is not worth another, as on a full disk.
+# A part that is interrupted sooner than this ends the recording. A full disk would get file after file.
 SHORTEST_PART_SECONDS = 3.0
 CLOCK_SECONDS = 0.2
 
 
 class Recording:
-    """A source that comes back after a break goes on in a further file, as its rate may have changed."""
+    """After a break it goes on in a further file, because the source's sample rate may have changed."""
 
     def __init__(
         self, source: str, files: RecordingFiles, new_capture: Callable[[Path], Capture], transport: Ref
@@ -128,7 +128,7 @@ class Recording:
         """The tempo may change on the way, so the last bar line is only fixed just before it comes."""
         while not (self.stopping.is_set() or capture.interrupted.is_set()):
             if self.bars and self.from_bar is not None:
-                with suppress(Refusal):  # a transport that restarts
+                with suppress(Refusal):  # the transport is restarting; ask again next time
                     clock, last = await self._transport.ask(GetClock()), self.from_bar + self.bars
                     if not clock.tempo or clock.generation != self._generation:
                         self._breaks.append(f"The music stopped before {self.bars} bars were over.")

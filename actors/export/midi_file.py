@@ -93,7 +93,7 @@ class Score:
         if not 0 <= key <= 127:
             self.left_out += 1
             return
-        # A key cannot be down twice, and a late release would end the note that follows.
+        # End the key's previous note here, since its later note-off would cut this one short.
         struck_at, release = self._releases.get((event.track, channel, key), (-1, [0]))
         if struck_at == tick:
             return

@@ -15,14 +15,14 @@ from backline.actors.runtime.ref import Ref
 from .messages import Export
 
 LONGEST_SECONDS = 30 * 60
-# Played before `from_bar`, for the notes and echoes that reach into it.
+# This much is played before `from_bar`, so that earlier notes and echoes reach into it.
 RUN_UP_SECONDS = 8.0
 CHECKED_BARS_AT_ONCE = 32
 # The part of the progress that the checking stands for.
 CHECKING_SHARE = 0.1
 ANSWER_SECONDS = 60.0
-# The frame answers once a second even with nothing to give. This long, its code is waiting for ever.
-LONGEST_DRY_SECONDS = 600.0
+# The frame answers once a second even with nothing to give. After this long with nothing, it is stuck.
+STUCK_SECONDS = 600.0
 
 
 class Checked(BaseModel):
@@ -106,12 +106,12 @@ class Rendering:
             with trio.CancelScope(shield=True):
                 await self._ask("render.open", order | {"rate": export.sample_rate, "frames": self.frames})
             self._report(0)
-            deadline = trio.current_time() + LONGEST_DRY_SECONDS
+            deadline = trio.current_time() + STUCK_SECONDS
             while not (step := RenderStep.model_validate(await self._ask("render.next", {}))).report:
                 if step.payload:
                     await trio.to_thread.run_sync(keep, step)
                     self._report(self._fraction_after(step))
-                    deadline = trio.current_time() + LONGEST_DRY_SECONDS
+                    deadline = trio.current_time() + STUCK_SECONDS
                 elif trio.current_time() > deadline:
                     raise Refusal("Nothing was exported: the rendering got no further.")
         finally:

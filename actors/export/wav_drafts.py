@@ -16,7 +16,7 @@ LONGEST_NAME = 48
 
 
 def file_name(track: str, taken: set[str]) -> str:
-    """A label is any text, and on a Mac two that differ only in case are one file."""
+    """A safe name for a track's file. It ignores case in `taken`, as a Mac does."""
     stem = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", track).replace("$", "track"))
     stem = stem[:LONGEST_NAME].strip("-") or "track"
     names = itertools.chain([f"{stem}.wav"], (f"{stem}-{number}.wav" for number in itertools.count(2)))

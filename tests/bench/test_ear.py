@@ -8,6 +8,7 @@ import pytest
 import soundfile
 import trio
 
+from backline.actors.ear.sources.page import DROPOUT_DELAY_SECONDS
 from tests.support.page import state_when
 
 KINDS = (
@@ -63,7 +64,7 @@ async def test_listening_takes_little_longer_than_the_sound(home, seconds):
     print(
         f"\nlisten for {seconds} s: {taken - seconds:.2f} s more; picture {len(heard.png_base64) // 1000} KB"
     )
-    assert taken - seconds < 1 + seconds / 10
+    assert taken - seconds < 1 + max(seconds / 10, DROPOUT_DELAY_SECONDS)
 
 
 async def test_a_recording_needs_no_more_memory_as_it_grows(home):

@@ -29,7 +29,7 @@ class CaptureResult:
     interrupted: str | None = None  # why it ended before it was asked to
 
     def note_gap(self, at: float, seconds: float, cause: str | None = None) -> None:
-        """Past the most that a reply can name, the last gap grows to span the rest."""
+        """Once there are `MOST_GAPS_NAMED`, the last gap is widened to cover all later ones."""
         if len(self.gaps) == MOST_GAPS_NAMED:
             first = self.gaps.pop()["at_seconds"]
             at, seconds = first, at + seconds - first

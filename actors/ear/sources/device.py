@@ -81,7 +81,7 @@ class Recorder:
             self.outcome_requests.put(None)
 
     def _is_over(self, next_at: float) -> bool:
-        """A device whose clock runs slow is given a moment to make up the length."""
+        """A device whose clock runs slow gets a little longer to deliver the full length."""
         is_whole = self.result.began_at + self.result.seconds >= self._end
         return next_at >= self._end + (0 if is_whole else PATIENCE_SECONDS)
 

@@ -19,9 +19,9 @@ from backline.actors.runtime.ref import Ref
 from .capture import Capture, Moment
 from .page_gaps import NEAR_SECONDS, PageGaps
 
-# About a minute and a half, for a disk that stalls.
+# About a minute and a half of sound can wait for a slow disk.
 QUEUED_BLOCKS = 512
-# Blocks come five times a second, so after this long the frame may be a new one.
+# Blocks come five times a second. After this long without one, the page may have been reloaded.
 ASK_AGAIN_SECONDS = 0.5
 LONGEST_GAP_SECONDS = 60.0
 ANSWER_SECONDS = 30.0
@@ -56,12 +56,12 @@ class PageCapture(Capture):
         self._ending = False
         self._ended_at = 0.0
         self._gaps = PageGaps()
-        # The bars in which events are to be counted, and then the page's account of them.
+        # The bars in which the page is to count events, and its report at the end.
         self.bars: tuple[float, float] | None = None
         self.report: Json | None = None
 
     async def open(self) -> None:
-        """A recording that waits for its page must not bring back a window that the person has closed."""
+        """Opens no page, since a recording must not bring back a window that the person has closed."""
 
     async def begin(self, moment: Moment | None) -> None:
         events = self._context.supervisor.events
@@ -71,7 +71,8 @@ class PageCapture(Capture):
         self._written = trio.Event()
         self._context.spawn(self._write_blocks, self._written)
         await self._start(moment)
-        # This shows a stall in the first block. A bar line is no use for that, as a stall before it moves it.
+        # The start counts as an arrival, so that a stall within the first block shows too.
+        # A bar line does not, because a stall before it only makes it later.
         if not self._last and not (moment and moment.bar is not None):
             self._gaps.note_arrival(max(self.result.began_at, time.monotonic()), 0)
         if not self._metering:
@@ -188,7 +189,7 @@ class PageCapture(Capture):
             lost = min(max(block.at - last.at - last.frames / last.rate, 0), 2 * LONGEST_GAP_SECONDS)
             self.result.note_gap(frame / block.rate, lost)
             frame += math.floor(lost * block.rate)
-        # Pattern code shares the frame that sends these, and must not be able to fill the disk.
+        # Pattern code runs in the frame that sends the blocks, and must not be able to fill the disk.
         if frame / block.rate > 1.01 * (time.monotonic() - self.result.began_at) + LONGEST_GAP_SECONDS:
             raise Refusal("The page sent more sound than it can have played.")
         if block.payload:

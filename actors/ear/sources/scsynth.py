@@ -27,7 +27,7 @@ class ScsynthCapture(Capture):
         self._running: sc.Capture | None = None
 
     async def open(self) -> None:
-        """A server that runs is ready, and listening is no reason to start one."""
+        """Does nothing: a running server is ready, and listening never boots one."""
 
     async def begin(self, moment: Moment | None) -> None:
         self._running = await self._sclang.ask(sc.StartCapture(self.path, moment.at if moment else None))
