@@ -4,7 +4,6 @@ It runs the daemon's own actors for one stop, in the command's process. It serve
 import the MCP SDK, which is half of a daemon's start. It resumes nothing.
 """
 
-import os
 import signal
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
@@ -17,7 +16,7 @@ from backline.actors.runtime.jobs import Outcome
 from backline.actors.runtime.supervisor import Supervisor
 
 from . import pulse
-from .lock import sign_lock, take_lock
+from .lock import sign_lock
 from .logs import configure_logs
 from .mcp.clients import Client
 from .rig import Rig
@@ -40,21 +39,14 @@ class NoTools:
         return False
 
 
-def silence() -> dict[str, str] | None:
-    """Returns what did not confirm, by actor, or None if a daemon has the lock."""
-    if (lock := take_lock()) is None:
-        return None
+def silence(lock: int) -> dict[str, str]:
+    """The caller has taken the daemon's lock. Returns what did not confirm, by actor."""
     # A service that comes back asks the lock's holder to end. This ends soon in any case.
-    handler = signal.signal(signal.SIGTERM, lambda *_: None)
-    try:
-        sign_lock(lock, is_busy=True)
-        pulse.forbid_resuming()
-        settings = SettingsFile()
-        configure_logs(settings.current.log.level, to_stderr=False)
-        return trio.run(stop_everything, settings)
-    finally:
-        os.close(lock)
-        signal.signal(signal.SIGTERM, handler)
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    sign_lock(lock, is_busy=True)
+    settings = SettingsFile()
+    configure_logs(settings.current.log.level, to_stderr=False)
+    return trio.run(stop_everything, settings)
 
 
 async def stop_everything(settings: SettingsFile) -> dict[str, str]:

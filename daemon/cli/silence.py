@@ -1,6 +1,7 @@
 """Getting silence for `hush` and `quit`, whether the daemon answers, is slow, is frozen or is dead."""
 
 import importlib
+import os
 import sys
 import threading
 import time
@@ -138,13 +139,20 @@ class Silencing:
         return Silenced(reply.get("unconfirmed", {}), self._killed_at is not None, asking.remote)
 
     def _without_daemon(self) -> Silenced | None:
-        pulse.request_stop()  # in case a client starts a daemon meanwhile
-        self._begin_importing()
-        self._importing.join()
-        from backline.daemon import silencer
+        from backline.daemon.lock import take_lock
 
-        doubts = silencer.silence()
-        return None if doubts is None else Silenced(doubts, self._killed_at is not None, None)
+        pulse.request_stop()  # in case another daemon gets the lock first
+        # Before the imports. A daemon that a service or a client starts now would be slower to silence.
+        if (lock := take_lock()) is None:
+            return None
+        try:
+            self._begin_importing()
+            self._importing.join()
+            from backline.daemon import silencer
+
+            return Silenced(silencer.silence(lock), self._killed_at is not None, None)
+        finally:
+            os.close(lock)
 
     def _begin_importing(self) -> None:
         if not self._importing.ident:

@@ -37,7 +37,7 @@ async def daemon_status(call: Call) -> Json:
     return {"pid": os.getpid(), "version": VERSION, "actors": call.rig.supervisor.statuses()}
 
 
-@toolset.tool("changes", idempotent=True, callers=("cli",))
+@toolset.tool("reads", callers=("cli",))
 async def daemon_check_database(call: Call) -> Json:
     """Reads the whole database, repairs it if it is damaged, and renews its backup."""
     return await call.rig.safekeeping.check()
