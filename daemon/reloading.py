@@ -16,7 +16,9 @@ from .settings import Settings, changed_keys
 
 log = structlog.get_logger()
 
-LOOK_SECONDS = 0.5
+LOOK_SECONDS = 1.5
+# A changed file is taken up once it has stayed the same for this long.
+REST_SECONDS = 0.3
 
 
 class WaitingRoom(Mailbox):
@@ -53,10 +55,9 @@ class Reloader:
         self._note_complaint()
 
     async def watch(self) -> None:
-        """Reading a small file twice a second costs next to nothing, and works however it was saved."""
+        """Reading a small file now and then costs next to nothing, and works however it was saved."""
         while True:
-            await trio.sleep(LOOK_SECONDS)
-            self._file.look()
+            await trio.sleep(REST_SECONDS if self._file.look() else LOOK_SECONDS)
 
     async def keep(self) -> None:
         async with self._keeping:

@@ -74,18 +74,19 @@ class SettingsFile:
 
     def before_call(self, tool: str) -> None:
         """Takes up a file that has just been saved. An editor may be in the middle of saving one that is
-        empty, missing or open, so that is left to `look`."""
+        empty, missing or open, so that one is left to `look`."""
         content = read_content()
         if content and content != self._taken and not is_being_written():
             self._take(content)
         if self.mistake and self.good_content is None and not tool.startswith(NEED_NO_SETTINGS):
             raise Refusal(self.mistake)
 
-    def look(self) -> None:
-        """Takes up a file that has stayed the same since the last look."""
+    def look(self) -> bool:
+        """Takes up a file that has stayed the same since the last look. Returns whether it is changing."""
         earlier, self._last_seen = self._last_seen, read_content()
-        if earlier == self._last_seen != self._taken:
+        if earlier == self._last_seen != self._taken and not is_being_written():
             self._take(earlier)
+        return self._last_seen != self._taken
 
     @property
     def is_kept(self) -> bool:
