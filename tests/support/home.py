@@ -52,6 +52,13 @@ def is_alive(pid):
         return False
 
 
+def processes_of(home):
+    """All that was started for this home and still runs."""
+    found = psutil.process_iter(["environ", "name"])
+    mine = [each for each in found if (each.info["environ"] or {}).get("BACKLINE_HOME") == str(home.path)]
+    return [each for each in mine if is_alive(each.pid)]
+
+
 class Reply(dict):
     """A tool's JSON, with the other blocks as attributes."""
 
