@@ -57,7 +57,8 @@ class Reloader:
     async def watch(self) -> None:
         """Reading a small file now and then costs next to nothing, and works however it was saved."""
         while True:
-            await trio.sleep(REST_SECONDS if self._file.look() else LOOK_SECONDS)
+            is_changing = self._file.look()
+            await trio.sleep(REST_SECONDS if is_changing else LOOK_SECONDS)
 
     async def keep(self) -> None:
         async with self._keeping:
