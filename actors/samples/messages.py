@@ -54,7 +54,7 @@ class Fetch(Message[Asset]):
 
 
 class Unavailable(Refusal):
-    """Allowed, but not to be had now: offline, downloads off, or gone from its host."""
+    """Allowed, but not available now: offline, downloads off, or gone from its host."""
 
 
 class Unreachable(Unavailable):

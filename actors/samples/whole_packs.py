@@ -63,7 +63,7 @@ class WholePacks:
         return list(dict.fromkeys([BANK_ALIASES, *addresses] if name == MACHINES.name else addresses))
 
     async def _fetch(self, address: Address) -> str | None:
-        """Gives the reason if this one file is not to be had."""
+        """Gives the reason if this one file cannot be downloaded."""
         await trio.lowlevel.checkpoint()
         if self._cache.use(address) is not None:
             return None

@@ -24,13 +24,13 @@ type Answer = {
   reason?: string;
   nearest: string[];
 };
-/** `earlier` holds the files that the name had before, newest first. They play while the present ones cannot. */
+/** `earlier` is the name's former files, newest first. They play while its present ones cannot. */
 type Entry = Answer & { earlier: Files[] };
 
 const SOUNDFONTS = "https://felixroos.github.io/webaudiofontdata/sound";
 /** How long a download may hold up a change. It goes on afterwards, and is heard once it is there. */
 const PATIENCE_MILLISECONDS = { withStandIn: 1500, without: 10_000, ownFolders: 3000 };
-/** How long a failure is believed before the next event tries again. */
+/** After a failed load, events wait this long before they try again. */
 const RETRY_MILLISECONDS = 5000;
 /** Begins the path of each file in the person's folders. Before a name, it asks about those folders only. */
 const OWN = "own/";
@@ -127,18 +127,19 @@ async function lookUp(names: string[]): Promise<void> {
   }
 }
 
-/** Follows files that were replaced, added or removed. While the daemon is away, the names stay as they are. */
-async function rereadOwnFolders(names: string[]): Promise<true> {
+/** Follows files that were replaced, added or removed. Resolves to whether the daemon could be asked. */
+async function rereadOwnFolders(names: string[]): Promise<boolean> {
   const found = await ask(names.map((name) => OWN + name)).catch(() => undefined);
-  for (const name of found ? names : []) {
-    const answer = found?.[OWN + name];
+  if (!found) return false;
+  for (const name of names) {
+    const answer = found[OWN + name];
     if (answer) share(name, answer);
     else if (isOwn(name)) share(name, { nearest: [] }); // which makes it unknown, and so looked up in full
   }
   return true;
 }
 
-/** Brings the names up to date. Resolves to false if the person's folders were too slow to be read. */
+/** Brings the names up to date. Resolves to false if the person's folders could not be read in time. */
 async function refresh(names: string[]): Promise<boolean> {
   const reread = await within(PATIENCE_MILLISECONDS.ownFolders, rereadOwnFolders(names.filter(isKnown)));
   // The packs may be slow to answer, so a name from them is used as it was and refreshed for next time.
@@ -167,7 +168,7 @@ async function loadOne(use: SoundUse, isUpToDate: boolean): Promise<Loaded> {
     const load = loadFile(source.type, source.file, use.note);
     why = await attempt(load, standIn ? PATIENCE_MILLISECONDS.withStandIn : PATIENCE_MILLISECONDS.without);
     if (!why && !isUpToDate && !use.source && isOwn(use.name))
-      return { plays: true, says: `The sample folders are slow to read. ${playsAsBefore}` };
+      return { plays: true, says: `The sample folders did not answer. ${playsAsBefore}` };
     if (!why) return { plays: true };
   }
   if (standIn) {

@@ -22,8 +22,8 @@ from .tracker import SetList
 MOST_QUEUED = 100
 MOST_QUEUED_CHARACTERS = 2_000_000
 FADE_BARS = 2.0
-# Long enough to check a piece and render its announcement. It is no longer, because a piece that waits for
-# its bar is already the one that the page shows and that edits change.
+# Time to check a piece and render its announcement. It is kept short, because a piece that waits for its
+# bar is already the one that the page shows and that edits change.
 LEAD_SECONDS = 3.0
 # The tempo can change at any time, so the queue keeps looking at the clock.
 LOOK_SECONDS = 0.5

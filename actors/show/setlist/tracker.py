@@ -109,7 +109,7 @@ class SetList:
             self.changed()
 
     def _pending_for(self, change: Change, changed: Changed) -> Pending:
-        """What somebody's change is to the show: a new piece, or an edit of the waiting or playing one."""
+        """Decides whether a change begins a new piece, or edits the one that waits or plays."""
         if change.origin == "show" and self.state.queue:  # sent before this actor restarted
             return self.state.queue[0].pending()
         whole = isinstance(change.what, NewCode | Restore)

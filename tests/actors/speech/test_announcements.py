@@ -1,5 +1,7 @@
 """The voice in a real page."""
 
+from functools import partial
+
 import numpy as np
 import psutil
 import trio
@@ -67,6 +69,15 @@ async def test_a_stop_cuts_the_voice_and_drops_those_that_wait_even_with_no_daem
         await tab.hear(0.2)
         assert (await tab.hear(1)).peak < 1e-4
         await screen.shows(tab, "caption", lambda caption: caption is None)
+
+        # The page speaks on while the actor restarts, and the new run knows nothing of that announcement.
+        await model.call("dj_speak", text=LONG)
+        await until(lambda: is_loud(tab))
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(partial(model.call, "restart_device", name="speech"))
+            nursery.start_soon(model.call, "stop")
+        await tab.hear(0.2)
+        assert (await tab.hear(1)).peak < 1e-4
 
         async def speak_and_be_cut():
             assert (await model.call("dj_speak", text=LONG, wait=True))["status"] == "cut"

@@ -107,6 +107,27 @@ async def test_a_player_that_fails_gives_way_and_stop_ends_one_that_plays(home, 
         assert int(pid.read_text()) == player
 
 
+async def test_no_player_outlasts_a_stop_of_the_music_or_its_actor_or_daemon(home, speaker):
+    pid = home.path / "pid"
+    speaker.does(f'echo $$ >> "{pid}"; sleep 100')
+    async with home.model() as model:
+        endings = (
+            lambda: model.call("stop_music"),
+            lambda: model.call("restart_device", name="speech"),
+            home.kill_daemon,
+        )
+        for end in endings:
+            pid.write_text("")
+            await model.call("dj_speak", text="word " * 100)
+            assert (await model.call("dj_speak", text="Never heard."))["status"] == "queued"
+            player = int(await until(pid.read_text))
+            await end()
+            await until(lambda player=player: not is_alive(player))
+            await model.attempt("get_set_list")  # it may still reach the dying daemon
+            assert (await model.call("stop"))["stopped"]
+            assert int(pid.read_text()) == player
+
+
 async def test_piper_gives_way_when_its_voice_cannot_be_downloaded(home, speaker):
     class NoHub(BaseHTTPRequestHandler):
         def do_HEAD(self):
