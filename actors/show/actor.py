@@ -125,7 +125,7 @@ class Show(Actor):
             for each in state.played[::-1][message.offset :]
         )
         played = page_of(newest_first, message.offset, PLAYED_SHOWN, room=REPLY_CHARACTERS - size(queued))
-        reply = shown | {"played": played.content[::-1], "queued": queued, "total": len(state.played)}
+        reply: Json = {**shown, "played": played.content[::-1], "queued": queued, "total": len(state.played)}
         if left_out := len(state.queue) - len(queued):
             reply["more_queued"] = left_out
         return reply | played.more

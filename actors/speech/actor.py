@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import trio
 
-from backline.actors.page.messages import AskPage
+from backline.actors.page.messages import CallPage
+from backline.actors.page.protocol import CAPTION, Announce, AwaitAnnouncement
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
-from backline.actors.runtime.messages import Display, Hush, Json, News, Refusal, StoppedFirst
+from backline.actors.runtime.messages import Hush, Json, News, Refusal, StoppedFirst
 from backline.actors.runtime.ref import Ref
 
 from .messages import Speak, Warm, legible, speakable
@@ -101,30 +103,25 @@ class Speech(Actor):
 
     async def _play(self, announcement: Announcement, path: Path) -> bool:
         """Returns once the announcement is over. True means that it was heard to its end."""
-        order, start = announcement.order, {}
+        order, due = announcement.order, None
         if self._page.is_up:
-            sound = {
-                "payload": await trio.Path(path).read_bytes(),
-                "epoch": order.epoch,
-                "bar": order.from_bar,
-            }
+            announce = Announce(await trio.Path(path).read_bytes(), order.from_bar)
             with suppress(Refusal):  # no page is open, or its sound waits for a click
-                start = await self._page.ask(AskPage("announce", sound))
+                due = await self._page.ask(CallPage(announce, epoch=order.epoch))
         self.stops.check(order.epoch)  # the page also refuses after a stop, and then no player may start
-        if not start:
+        if not due:
             return await self._play_outside(announcement, path)
-        if isinstance(start.get("bar"), int | float):
-            announcement.reach("scheduled", via="page", bar=start["bar"], in_seconds=start.get("in_seconds"))
-        else:
+        if due.bar is None:
             announcement.reach("speaking", via="page")
+        else:
+            announcement.reach("scheduled", via="page", bar=due.bar, in_seconds=due.in_seconds)
         if not await self._page_reaches("start", LONGEST_WAIT_FOR_BAR):
             return False
         with self._caption(order.text):
             return await self._page_reaches("end", announcement.reply["seconds"] + SPARE_SECONDS)
 
-    async def _page_reaches(self, point: str, within: float) -> bool:
-        answer = await self._page.ask(AskPage("announcing", {"until": point}, within), within + 1)
-        return answer.get("reached") is True
+    async def _page_reaches(self, point: Literal["start", "end"], within: float) -> bool:
+        return (await self._page.ask(CallPage(AwaitAnnouncement(point), within), within + 1)).reached
 
     async def _play_outside(self, announcement: Announcement, path: Path) -> bool:
         async def report_start(player: str) -> None:
@@ -153,11 +150,11 @@ class Speech(Actor):
 
     @contextmanager
     def _caption(self, text: str) -> Iterator[None]:
-        self.context.publish(Display("caption", {"text": legible(text)}))
+        self.context.publish(CAPTION.show({"text": legible(text)}))
         try:
             yield
         finally:
-            self.context.publish(Display("caption", None))
+            self.context.publish(CAPTION.show(None))
 
 
 def length_of(path: Path) -> float:

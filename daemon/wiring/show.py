@@ -1,6 +1,7 @@
 """The radio show, the requests from the page, and the limits on the clients that read them."""
 
 from backline.actors.page.messages import PageJoined
+from backline.actors.page.protocol import REQUESTS
 from backline.actors.runtime.actor import Actor, Context
 from backline.actors.runtime.messages import Json
 from backline.actors.show.limits import ShowLimits
@@ -21,8 +22,7 @@ def wire(rig: Rig) -> None:
             ShowLimits(rig.store, connected).require(client.id, power, rig.settings.show)
 
     async def waiting_requests(client: Client) -> list[Json]:
-        shown = rig.supervisor.events.displayed.get("requests")
-        any_waiting = shown and any(request["state"] == "waiting" for request in shown.data)
+        any_waiting = any(each["state"] == "waiting" for each in REQUESTS.latest(rig.supervisor.events) or ())
         if not (requests.status.state == "starting" or (requests.is_up and any_waiting)):
             return []
         can_play = rig.tools.has_toolset(client, "strudel")

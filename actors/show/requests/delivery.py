@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import trio
 
+from backline.actors.page.protocol import REQUESTS
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import ClientLeft, Display, Json, Push
+from backline.actors.runtime.messages import ClientLeft, Json, Push
 from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of, size
 from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
@@ -91,9 +92,9 @@ class Delivery:
     def changed(self) -> None:
         """Call it when the requests change, or the client that they go to."""
         self._changed.fire()
-        shown = Display("requests", [each.shown() for each in reversed(self._requests.known.values())])
-        if shown != self._events.displayed.get("requests"):
-            self._context.publish(shown)
+        shown = [each.shown() for each in reversed(self._requests.known.values())]
+        if shown != REQUESTS.latest(self._events):
+            self._context.publish(REQUESTS.show(shown))
         if client := self._client_to_wake:
             self._push(client)
 

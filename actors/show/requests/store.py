@@ -10,6 +10,7 @@ from typing import Literal
 
 import trio
 
+from backline.actors.page.protocol import PointedAt, RequestRow
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.store import Store
 from backline.actors.show.memory import REQUESTS_OPEN
@@ -37,7 +38,7 @@ class PageRequest:
     id: int
     time: float
     text: str
-    pointed: Json | None
+    pointed: PointedAt | None
     outcome: Outcome | None = None
     version: int | None = None
     answer: str | None = None
@@ -46,12 +47,19 @@ class PageRequest:
     collected: bool = False  # False if it was only mentioned in news, which a model may overlook
 
     @property
-    def state(self) -> str:
+    def state(self) -> Literal["waiting", "taken"] | Outcome:
         return self.outcome or ("taken" if self.holder else "waiting")
 
-    def shown(self) -> Json:
-        names = ("id", "text", "state", "version", "answer", "pointed", "time")
-        return {name: getattr(self, name) for name in names}
+    def shown(self) -> RequestRow:
+        return RequestRow(
+            id=self.id,
+            text=self.text,
+            state=self.state,
+            version=self.version,
+            answer=self.answer,
+            pointed=self.pointed,
+            time=self.time,
+        )
 
 
 def from_row(row: sqlite3.Row) -> PageRequest:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import trio
 
-from backline.actors.page.messages import Fault
+from backline.actors.page.protocol import Fault
 from backline.actors.piece.messages import Change, CheckCode, GetState, NewCode, Timing
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal

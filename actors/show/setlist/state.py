@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from backline.actors.runtime.messages import Json
+from backline.actors.page.protocol import SetListView
 from backline.actors.show.messages import ShowPiece
 
 PLAYED_KEPT = 5000
@@ -78,11 +78,12 @@ class ShowState(BaseModel):
         """A version belongs to the piece that had last begun when it was made."""
         return next((each for each in reversed(self.played) if each.version <= version), None)
 
-    def shown(self) -> Json:
+    def shown(self) -> SetListView:
+        played = self.played[-PLAYED_SHOWN:]
         return {
             "running": self.running,
             "title": self.title,
-            "now": self.now and self.now.model_dump(exclude={"time"}),
-            "played": [each.model_dump() for each in self.played[-PLAYED_SHOWN:]],
-            "queued": [each.piece.model_dump(include={"title", "bars"}) for each in self.queue],
+            "now": {"title": self.now.title, "version": self.now.version} if self.now else None,
+            "played": [{"title": each.title, "version": each.version, "time": each.time} for each in played],
+            "queued": [{"title": each.piece.title, "bars": each.piece.bars} for each in self.queue],
         }

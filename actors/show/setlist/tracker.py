@@ -3,9 +3,10 @@
 import math
 import time
 
+from backline.actors.page.protocol import SET_LIST
 from backline.actors.piece.messages import Accepted, Change, Changed, NewCode, Restore, TookOver
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import Display, News, Stopped
+from backline.actors.runtime.messages import News, Stopped
 from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
@@ -89,7 +90,7 @@ class SetList:
         self._store.set_soon(STATE, self.state)
         self.changes.fire()
         self._context.publish(HostChanged(self.state.host, self.host_is_returning))
-        self._context.publish(Display("show", self.state.shown()))
+        self._context.publish(SET_LIST.show(self.state.shown()))
 
     def _accepted(self, accepted: Accepted) -> None:
         change, changed = accepted.change, accepted.changed

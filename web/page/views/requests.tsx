@@ -1,20 +1,21 @@
 /** The request bar, and requests with what became of them. */
+import type { RequestRow } from "../../protocol";
 import { locked } from "../lock";
 import { attempt } from "../notices";
-import { type Request, requests } from "../requests";
+import { requests } from "../requests";
 import { opens } from "./floating";
 import { subjectOf } from "./pointing";
 import { RequestField } from "./request-field";
 
-const isOpen = ({ state }: Request) => state === "waiting" || state === "taken";
+const isOpen = ({ state }: RequestRow) => state === "waiting" || state === "taken";
 
-function State({ state, version }: Request) {
+function State({ state, version }: RequestRow) {
   return (
     <span class={`state ${state}`}>{state === "applied" ? `applied as version ${version}` : state}</span>
   );
 }
 
-export function RequestList({ shown }: { shown: Request[] }) {
+export function RequestList({ shown }: { shown: RequestRow[] }) {
   return (
     <ol class="requests">
       {shown.map((request) => (

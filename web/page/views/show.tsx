@@ -1,26 +1,17 @@
 /** What the room sees, laid out around the code: what plays, the requests, the set list and the spectrum. */
 import { pieceTitle } from "../gestures";
 import { requests } from "../requests";
-import { displayed, head, playback } from "../state";
+import { head, playback, topic } from "../state";
 import { RequestList } from "./requests";
 import { Spectrum } from "./spectrum";
 import { timeOfDay } from "./time";
-
-type Played = { title: string | null; version: number; time: number };
-type SetListState = {
-  running: boolean;
-  title: string | null;
-  now: Omit<Played, "time"> | null;
-  played: Played[];
-  queued: { title: string | null; bars: number | null }[];
-};
 
 const SHOWN = { requests: 6, queued: 2, played: 8 };
 const LONG_CAPTION = 240;
 const UNTITLED = "Untitled";
 
-const show = displayed<SetListState>("show");
-const caption = displayed<{ text: string } | null>("caption");
+const show = topic("show");
+const caption = topic("caption");
 
 export function Caption() {
   const text = caption.value?.text;
