@@ -19,8 +19,8 @@ import { keyOf } from "../strudel/sounds";
 
 type Files = string[] | Record<string, string[]>;
 type Answer = {
-  files?: Files;
-  stand_in?: { files: Files; says: string };
+  files?: Files | null;
+  stand_in?: { files: Files; says: string } | null;
   reason?: string;
   nearest: string[];
 };
@@ -80,13 +80,13 @@ const fileFor = (files: Files, value: Loose): string =>
   getSampleInfo({ ...value, n: Number(value.n) || 0 }, files).url;
 const typeOf = (name: string) => (name.startsWith("wt_") ? "wavetable" : "sample");
 
-const hasArrived = (files: Files | undefined, value: Loose) => !!files && arrived.has(fileFor(files, value));
-const allPaths = (files: Files = []) => Object.values(files).flat();
+const hasArrived = (files: Answer["files"], value: Loose) => !!files && arrived.has(fileFor(files, value));
+const allPaths = (files?: Files | null) => Object.values(files ?? []).flat();
 const isOwn = (name: string) => allPaths(entries.get(name)?.files)[0]?.startsWith(daemonAddress(OWN));
 const isKnown = (name: string) => !!(entries.get(name)?.files || entries.get(name)?.stand_in);
 
 /** The best files that can play this event right now. */
-function playable(name: string, value: Loose): Files | undefined {
+function playable(name: string, value: Loose): Answer["files"] {
   const { files, stand_in, earlier = [] } = entries.get(name) ?? {};
   return [files, stand_in?.files, ...earlier].find((each) => hasArrived(each, value));
 }
