@@ -12,7 +12,7 @@ from backline.actors.runtime.messages import Json, Refusal
 from .keys import require_key
 from .names import Taxonomy
 from .table import Array, Mask, Table
-from .tracks import DATES, FIELDS, FLAGS, NUMBERS, WORDS, ZERO_IS_A_VALUE, field_named, fold
+from .tracks import DATES, FIELDS, FLAGS, NUMBERS, WORDS, ZERO_IS_A_VALUE, field_named, fold_case_and_accents
 
 FILTER_FIELDS = (*FIELDS, "playlist", "text")
 MOST_TERMS = 200
@@ -141,7 +141,7 @@ class Matcher:
             return self._anywhere(text)
         if name == "fileType":
             text, whole = text.removeprefix("."), True
-        return self._containing(name, fold(text), whole or name == "color")
+        return self._containing(name, fold_case_and_accents(text), whole or name == "color")
 
     def _containing(self, name: str, needle: str, whole: bool = False) -> Mask:
         texts = self._table.folded(name)
@@ -149,7 +149,7 @@ class Matcher:
         return np.array(found, dtype=bool)
 
     def _anywhere(self, text: str) -> Mask:
-        words = fold(text).split()
+        words = fold_case_and_accents(text).split()
         if len(words) > MOST_TERMS // 10:
             raise Refusal(f"give {MOST_TERMS // 10} words at most.")
         names = [name for name in WORDS if self._table[name].any()]

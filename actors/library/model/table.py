@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from backline.actors.runtime.messages import Json, Refusal
 
 from .keys import read_key
-from .tracks import DATES, FLAGS, NUMBERS, TEXTS, fold, moment, recording_of
+from .tracks import DATES, FLAGS, NUMBERS, TEXTS, fold_case_and_accents, moment, recording_of
 
 LARGEST_LIBRARY = 1_000_000
 
@@ -101,14 +101,14 @@ class Table:
         for name, column in Table.of([track]).columns.items():
             self.columns[name][row] = column[0]
         for name, folded in self._folded.items():
-            folded[row] = fold(self[name][row])
+            folded[row] = fold_case_and_accents(self[name][row])
         self._tag_pairs = None
         return True
 
     def folded(self, name: str) -> list[str]:
         if name not in self._folded:
             texts = self[name].tolist()
-            known = {text: fold(text) for text in set(texts)}
+            known = {text: fold_case_and_accents(text) for text in set(texts)}
             self._folded[name] = [known[text] for text in texts]
         return self._folded[name]
 

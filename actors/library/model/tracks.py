@@ -57,7 +57,7 @@ def field_named(name: str, known: Iterable[str]) -> str:
     raise Refusal(f"There is no field {name[:60]!r} here.", nearest=nearest(name, valid), valid=valid)
 
 
-def fold(text: str) -> str:
+def fold_case_and_accents(text: str) -> str:
     """Text as it is compared: without case or accents."""
     if text.isascii():
         return text.lower()
@@ -76,7 +76,7 @@ def moment(text: str) -> float:
 @lru_cache(maxsize=1 << 16)
 def credits_of(artist: str) -> tuple[str, ...]:
     """Each name in `A & B feat. C`."""
-    whole = fold(artist).strip()
+    whole = fold_case_and_accents(artist).strip()
     names = (NOT_LETTERS.sub("", name) for name in CREDIT_JOINS.split(whole))
     return tuple(name for name in names if name) or ((whole,) if whole else ())
 
@@ -84,7 +84,7 @@ def credits_of(artist: str) -> tuple[str, ...]:
 def recording_of(track: Json) -> int:
     """Equal for the MP3 and the FLAC of a recording, and its radio and extended cuts; not for a remix."""
     title = track.get("title") or (track.get("location") or "").rpartition("/")[2].rpartition(".")[0]
-    title = fold(f"{title} ({track['mix']})" if track.get("mix") else title)
+    title = fold_case_and_accents(f"{title} ({track['mix']})" if track.get("mix") else title)
     title = NOT_LETTERS.sub("", SAME_RECORDING.sub("", GUESTS.sub("", title))) or title
     if not title:
         return hash(track["id"])

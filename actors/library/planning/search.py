@@ -55,7 +55,7 @@ class Beam:
     flavours: Array  # how many tracks of each
 
 
-class Search:
+class BeamSearch:
     def __init__(self, brief: Brief, effort: Effort) -> None:
         self._brief, self._shape = brief, brief.shape
         self._random = np.random.default_rng([brief.seed, effort.width])

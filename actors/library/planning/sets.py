@@ -9,7 +9,7 @@ from backline.actors.runtime.messages import Refusal
 
 from ..model.table import LARGEST_LIBRARY, Array, Mask
 from .pool import Brief
-from .search import Effort, Search
+from .search import BeamSearch, Effort
 
 EFFORTS = (Effort(3000, 40, 12_000), Effort(12_000, 400, 80_000), Effort(LARGEST_LIBRARY, 4000, 300_000))
 PLENTY = 20_000
@@ -30,7 +30,7 @@ def find_set(brief: Brief, unfiltered: Mask) -> Array:
     """The set's rows, in order. `unfiltered` is what would be allowed without the filter."""
     require_enough(brief, unfiltered)
     for effort in EFFORTS:
-        search = Search(brief, effort)
+        search = BeamSearch(brief, effort)
         if (rows := search.run()) is not None:
             return rows
         if search.exhaustive:
@@ -75,7 +75,7 @@ def blockers_of(brief: Brief, unfiltered: Mask) -> tuple[list[str], bool]:
 
     def is_met_without(names: Collection[str]) -> bool:
         easier = eased(brief, names, unfiltered)
-        return any(Search(easier, effort).run() is not None for effort in EFFORTS[:2])
+        return any(BeamSearch(easier, effort).run() is not None for effort in EFFORTS[:2])
 
     shape = brief.shape
     in_force = {

@@ -19,7 +19,7 @@ from ..model.locations import is_stream
 from ..model.names import Kind, Label, Playlist, Taxonomy
 from ..model.table import Table, require_size
 from ..model.tracks import DATES, NUMBERS, TEXTS
-from .lexicon_api import NO_PLAYLIST, NO_TRACK, LexiconApi, Rejected
+from .lexicon_api import NO_PLAYLIST, NO_TRACK, LexiconApi, LexiconRejected
 from .source import NoSuchTrack, Source
 
 STALEST_SECONDS = 30.0
@@ -37,7 +37,7 @@ KINDS: dict[str, Kind] = {"1": "folder", "2": "playlist", "3": "smartlist"}
 
 
 @dataclass(frozen=True)
-class Page:
+class ScannedPage:
     """Where a page of the last scan lies in the snapshot. One that comes back the same is not parsed."""
 
     digest: bytes
@@ -64,7 +64,7 @@ class Lexicon(Source):
         self.api = api
         self._nursery = nursery
         self._table = Table.of([])
-        self._pages: dict[int, Page] = {}
+        self._pages: dict[int, ScannedPage] = {}
         # Wall time, which unlike monotonic time goes on while a laptop sleeps.
         self._scan_began = self._expired_at = self._wanted_at = -math.inf
         self._scanning = trio.Lock()
@@ -107,7 +107,7 @@ class Lexicon(Source):
     async def track(self, track_id: int) -> Json:
         try:
             return as_track((await self.api.call("GET", "/track", id=track_id))["track"])
-        except Rejected as rejected:
+        except LexiconRejected as rejected:
             raise NoSuchTrack() if rejected.code == NO_TRACK else rejected from None
 
     async def root(self) -> Json:
@@ -129,7 +129,7 @@ class Lexicon(Source):
     async def node(self, playlist_id: int) -> Json | None:
         try:
             node: Json = (await self.api.call("GET", "/playlist", id=playlist_id))["playlist"]
-        except Rejected as rejected:
+        except LexiconRejected as rejected:
             if rejected.code != NO_PLAYLIST:
                 raise
             return None
@@ -181,7 +181,7 @@ class Lexicon(Source):
         began, self._written = time.time(), {}
         await self.taxonomy()
         parts: list[Table] = []
-        pages: dict[int, Page] = {}
+        pages: dict[int, ScannedPage] = {}
         offset, total = 0, None
         while total is None or offset < total:
             content = await self.api.fetch("GET", "/tracks", SCAN | {"offset": offset})
@@ -192,7 +192,7 @@ class Lexicon(Source):
                 reply = self.api.unwrap(content)
                 require_size(reply["total"])
                 parts.append(Table.of([as_track(record) for record in reply["tracks"]]))
-                page = Page(digest, offset + len(parts[-1]), reply["total"])
+                page = ScannedPage(digest, offset + len(parts[-1]), reply["total"])
             if page.total < (total or 0) or page.end == offset < page.total:
                 return False
             pages[offset] = page

@@ -39,15 +39,15 @@ ACCESS_ADVICE = {
 }
 
 
-class Unreachable(DeviceAbsent):
+class LexiconUnreachable(DeviceAbsent):
     """No usable answer. A write may have been made all the same."""
 
 
-class Closed(Unreachable):
+class LexiconClosed(LexiconUnreachable):
     """Nothing listens, so the request never arrived."""
 
 
-class Rejected(Refusal):
+class LexiconRejected(Refusal):
     def __init__(self, message: str, code: int | None) -> None:
         super().__init__(f"Lexicon refused: {message[:200]}")
         self.code = code
@@ -122,7 +122,7 @@ class LexiconApi(trio.abc.AsyncResource):
     def unwrap(self, content: bytes) -> Json:
         reply = self._parsed(content)
         if reply.keys() == {"message"}:  # how old versions report an internal exception
-            raise Rejected(str(reply["message"]), None)
+            raise LexiconRejected(str(reply["message"]), None)
         enveloped = "data" in reply and "id" not in reply
         return (reply["data"] or {}) if enveloped else reply
 
@@ -130,7 +130,7 @@ class LexiconApi(trio.abc.AsyncResource):
         """The tracks selected in Lexicon's window. None before 1.12, which is how to tell the versions."""
         try:
             return list((await self.call("GET", "/tracks/selected"))["ids"])
-        except Rejected as rejected:
+        except LexiconRejected as rejected:
             if rejected.code != NO_ROUTE:
                 raise
             return None
@@ -148,7 +148,7 @@ class LexiconApi(trio.abc.AsyncResource):
                 while (seconds := player_seconds(await self.call("GET", "/playing"))) != earlier:
                     earlier = seconds
                     await trio.sleep(POLL_SECONDS)
-            except Closed:
+            except LexiconClosed:
                 return None
             except Refusal as refusal:
                 return f"Lexicon's player may still be playing. {refusal}"
@@ -169,7 +169,9 @@ class LexiconApi(trio.abc.AsyncResource):
                     )
                 except httpx.HTTPError as error:
                     absent = self._absent(f"Lexicon is not answering at {self._address}. {SWITCH_ON}")
-                    raise Closed(str(absent)) if isinstance(error, httpx.ConnectError) else absent from None
+                    raise (
+                        LexiconClosed(str(absent)) if isinstance(error, httpx.ConnectError) else absent
+                    ) from None
                 if token := response.headers.get("X-Lexicon-Token"):
                     self._set_token(token)
                 return response
@@ -188,9 +190,11 @@ class LexiconApi(trio.abc.AsyncResource):
                 return reply
         raise self._absent(f"What answers at {self._address} is not Lexicon's API. {SWITCH_ON}")
 
-    def _failure(self, response: httpx.Response) -> Rejected:
+    def _failure(self, response: httpx.Response) -> LexiconRejected:
         reply = self._parsed(response.content)
-        failure = Rejected(str(reply.get("message", f"HTTP {response.status_code}")), reply.get("errorCode"))
+        failure = LexiconRejected(
+            str(reply.get("message", f"HTTP {response.status_code}")), reply.get("errorCode")
+        )
         if response.status_code in (401, 402, 403, 404) and failure.code not in ACCESS_ADVICE:
             raise self._absent(f"{failure}. {SWITCH_ON}")
         return failure
@@ -229,13 +233,13 @@ class LexiconApi(trio.abc.AsyncResource):
             self._absence = reason
             self._show_absence(reason)
 
-    def _absent(self, reason: str, reconnect: bool = True) -> Unreachable:
+    def _absent(self, reason: str, reconnect: bool = True) -> LexiconUnreachable:
         """A refusal of access is not retried, since each try could open Lexicon's question again."""
         self._set_absence(reason)
         if reconnect and not self._reconnecting:
             self._reconnecting = True
             self._nursery.start_soon(self._reconnect)
-        return Unreachable(reason)
+        return LexiconUnreachable(reason)
 
     async def _reconnect(self) -> None:
         while self._absence not in (None, APPROVE, *ACCESS_ADVICE.values()):

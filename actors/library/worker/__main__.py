@@ -14,14 +14,14 @@ from ..sources.files import LibraryFile
 from ..sources.lexicon import Lexicon
 from ..sources.lexicon_api import LexiconApi
 from . import functions
-from .changes import Change
 from .library import Library
+from .writes.changes import Change
 
 # A scan must not take a core from the audio.
 NICENESS = 5
 
 
-class Requests:
+class Handlers:
     """What the actor may ask."""
 
     def __init__(self, nursery: trio.Nursery) -> None:
@@ -62,7 +62,7 @@ class Requests:
 
 async def main() -> None:
     async with trio.open_nursery() as nursery:
-        await Requests(nursery).daemon.carry()
+        await Handlers(nursery).daemon.carry()
         nursery.cancel_scope.cancel()
 
 

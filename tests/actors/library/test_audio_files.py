@@ -10,7 +10,7 @@ import pytest
 import soundfile
 from mutagen import id3
 
-from backline.actors.library.worker.audio_tags import read_tags, write_tags
+from backline.actors.library.worker.writes.audio_tags import read_tags, write_tags
 from backline.actors.runtime.messages import Refusal
 from tests.support.lexicon import DIALECTS
 from tests.support.library_data import small_library

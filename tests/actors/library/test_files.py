@@ -13,7 +13,7 @@ from pyrekordbox import RekordboxXml
 from backline.actors.library.model.tracks import FIELDS
 from backline.actors.library.sources.files import read_library
 from backline.actors.library.sources.rekordbox import path_of
-from backline.actors.library.worker.exporting import location_url, rekordbox_xml
+from backline.actors.library.worker.reads.exporting import location_url, rekordbox_xml
 from backline.actors.runtime.messages import Refusal
 from tests.support.library_data import small_library
 from tests.support.library_files import dj_file, fill_engine, ids, rekordbox_text, write_audio

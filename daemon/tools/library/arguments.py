@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, WithJsonSchema, WrapValidator
 
 from backline.actors.library.messages import LARGEST_WRITE
 
-from . import arguments
+from .. import arguments
 
 
 def not_boolean(given: object) -> object:

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.library.model.keys import NO_KEY, read_key
+from backline.actors.library.model.locations import on_disk
+from backline.actors.library.model.names import trimmed
+from backline.actors.library.model.tracks import field_named
+from backline.actors.library.sources.lexicon_api import LexiconUnreachable
+from backline.actors.library.sources.reading import number
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..model.keys import NO_KEY, read_key
-from ..model.locations import on_disk
-from ..model.names import trimmed
-from ..model.tracks import field_named
-from ..sources.lexicon_api import Unreachable
-from ..sources.reading import number
+from ..library import Library
+from ..replies import paged_reply, shortened
 from .audio_tags import PLACES, Values, read_tags, require_replaceable, write_tags
 from .changes import Change, State, Subject, for_each
-from .library import Library
-from .showing import paged_reply, shortened
 
 SEPARATORS = re.compile(r"\s*[,;/]\s*")
 
@@ -100,7 +100,7 @@ async def preview_file_tags(
     for track_id in ids:
         try:
             path, held, wanted = await plan(library, track_id, fields)
-        except Unreachable:
+        except LexiconUnreachable:
             raise
         except Refusal as refusal:
             files.append({"track_id": track_id, "problem": str(refusal)})

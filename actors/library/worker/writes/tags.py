@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from backline.actors.library.messages import LARGEST_WRITE, TagName, TrackUpdate
+from backline.actors.library.model.names import Label, pick, trimmed
+from backline.actors.library.model.tracks import caption
+from backline.actors.library.sources.source import NoSuchTrack
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import LARGEST_WRITE, TagName, TrackUpdate
-from ..model.names import Label, pick, trimmed
-from ..model.tracks import caption
-from ..sources.source import NoSuchTrack
+from ..library import Library, unknown_tracks
 from .changes import Change, State, Subject, for_each
-from .library import Library, unknown_tracks
 from .track_edits import TrackFields, checked_edits
 
 EXAMPLES = 10

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import trio
 
+from backline.actors.library.messages import MixRules, View, WantedSet
+from backline.actors.library.model.filters import FILTER_FIELDS
+from backline.actors.library.model.keys import require_key
+from backline.actors.library.model.table import Array, Mask, Table
+from backline.actors.library.model.tracks import COMPACT, field_named
+from backline.actors.library.planning.mixing import similar_rows, transition
+from backline.actors.library.planning.pool import Brief
+from backline.actors.library.planning.sets import find_set
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import MixRules, View, WantedSet
-from ..model.filters import FILTER_FIELDS
-from ..model.keys import require_key
-from ..model.table import Array, Mask, Table
-from ..model.tracks import COMPACT, field_named
-from ..planning.mixing import similar_rows, transition
-from ..planning.pool import Brief
-from ..planning.sets import find_set
-from .library import Library
-from .showing import shown, track_list
+from ..library import Library
+from ..replies import shown, track_list
 
 # Libraries also hold sampler hits and recorded mixes. A filter on duration lets them in.
 USUAL_SECONDS = (60, 20 * 60)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
+from backline.actors.library.model.names import Playlist, Taxonomy, pick, pick_playlist
+from backline.actors.library.model.tracks import DATES, FIELDS, MARKS, NUMBERS, TEXTS, field_named
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.wording import nearest
-
-from ..model.names import Playlist, Taxonomy, pick, pick_playlist
-from ..model.tracks import DATES, FIELDS, MARKS, NUMBERS, TEXTS, field_named
 
 ANY_TEXT = ("AnyTextField", "EveryTextField", "CustomFileName")
 SPECIAL = (*ANY_TEXT, "CustomFileMissing", "Playlist", "TagCategory", "IsAnalyzed")

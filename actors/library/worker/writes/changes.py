@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar
 
+from backline.actors.library.sources.lexicon_api import LexiconUnreachable
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..sources.lexicon_api import Unreachable
-from .library import Library
+from ..library import Library
 
 REASONS_SHOWN = 40
 State = Json | None  # None: the thing does not exist
@@ -78,14 +78,14 @@ class Change:
         try:
             try:
                 stored = await subject.write(before, wanted)
-            except Unreachable:
+            except LexiconUnreachable:
                 raise
             except Refusal as refusal:  # Lexicon can fail after it has written, so look
                 failure, stored = refusal, await subject.read()
-        except Unreachable as unreachable:
+        except LexiconUnreachable as unreachable:
             subject.lexicon.expire()
             await self.note(step(wanted), number)
-            raise Unreachable(f"{unreachable} This write is unconfirmed.", change_id=self.id) from None
+            raise LexiconUnreachable(f"{unreachable} This write is unconfirmed.", change_id=self.id) from None
         if step(stored) != planned:
             await self.note(step(stored), number)
         if stored == before or not subject.took(wanted, stored):
@@ -103,7 +103,7 @@ async def for_each(
     for place, each in enumerate(ids):
         try:
             changed += [each] if await work(place) else []
-        except Unreachable as unreachable:
+        except LexiconUnreachable as unreachable:
             if change.id is None:
                 raise
             failures[str(unreachable)].append(each)

@@ -8,7 +8,7 @@ from backline.actors.library.messages import TrackUpdate
 from backline.actors.runtime.messages import Json
 from backline.daemon.mcp.toolset import Call, Toolset
 
-from .library_arguments import (
+from .arguments import (
     Count,
     Filter,
     Id,
@@ -21,7 +21,7 @@ from .library_arguments import (
     TrackIds,
     one_write,
 )
-from .library_calls import ask, client_of, worker, write
+from .calls import ask, client_of, worker, write
 
 toolset = Toolset("library")
 

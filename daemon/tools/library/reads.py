@@ -16,8 +16,8 @@ from backline.actors.library.messages import (
 from backline.actors.runtime.messages import Json
 from backline.daemon.mcp.toolset import Call, Toolset
 
-from .library_arguments import Count, Filter, Id, Offset, PlaylistName, within
-from .library_calls import ask, client_of, worker
+from .arguments import Count, Filter, Id, Offset, PlaylistName, within
+from .calls import ask, client_of, worker
 
 DEFAULT_SET_MINUTES = 60
 

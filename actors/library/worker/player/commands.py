@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
+from backline.actors.library.messages import LARGEST_WRITE
+from backline.actors.library.model.tracks import caption
+from backline.actors.library.sources.lexicon import Lexicon
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.wording import explain, nearest
 
-from ..messages import LARGEST_WRITE
-from ..model.tracks import caption
-from ..sources.lexicon import Lexicon
-from .changes import Change
-from .library import Library
-from .player import read_player, sounding
-from .track_edits import EDITABLE, Color
+from ..library import Library
+from ..writes.changes import Change
+from ..writes.track_edits import EDITABLE, Color
+from .playback import read_player, sounding
 
 TARGETS_NAMED = 50
 NO_UNDO = "Backline has no undo for this."
@@ -29,7 +29,7 @@ def not_zero(value: float) -> float:
 
 
 TrackId = Annotated[int, Field(gt=0, le=2**53)]
-Slot = Annotated[int, Field(ge=0, le=15)]
+CueIndex = Annotated[int, Field(ge=0, le=15)]
 Distance = Annotated[float, AfterValidator(not_zero)]
 TempoRange = Literal["0_300", "58_115", "68_135", "78_155", "88_175", "98_195", "128_255", "180_300"]
 ANALYSES = ("analyzeKey", "analyzeBeatgrid", "analyzeWaveform", "analyzeEnergy", "doNotOverwrite")
@@ -60,11 +60,13 @@ ACTIONS = {
     "MusicPlayer_JumpBeats": Action(required={"beats": Distance}),
     "MusicPlayer_JumpSeconds": Action(required={"seconds": Distance}),
     "MusicPlayer_LoopCreate": Action(required={"beats": Annotated[float, Field(gt=0)]}),
-    "MusicPlayer_Hotcue": Action(changes="cues, if the slot is empty", sounds=True, required={"index": Slot}),
+    "MusicPlayer_Hotcue": Action(
+        changes="cues, if the slot is empty", sounds=True, required={"index": CueIndex}
+    ),
     **each(
         "MusicPlayer",
         "CreateHotcue DeleteHotcue MoveHotcue ToggleMemoryCue",
-        Action(changes="cues", required={"index": Slot}),
+        Action(changes="cues", required={"index": CueIndex}),
     ),
     **each(
         "MusicPlayer",

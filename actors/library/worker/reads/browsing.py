@@ -4,16 +4,16 @@ from collections import Counter
 
 import numpy as np
 
+from backline.actors.library.messages import PlaylistName, View
+from backline.actors.library.model.filters import FILTER_FIELDS, sorted_rows
+from backline.actors.library.model.keys import read_key
+from backline.actors.library.model.tracks import FIELDS, FLAGS, MARKS, field_named
+from backline.actors.library.sources.source import NoSuchTrack
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.paging import REPLY_CHARACTERS, size
 
-from ..messages import PlaylistName, View
-from ..model.filters import FILTER_FIELDS, sorted_rows
-from ..model.keys import read_key
-from ..model.tracks import FIELDS, FLAGS, MARKS, field_named
-from ..sources.source import NoSuchTrack
-from .library import IDS_SHOWN, Library, unknown_tracks
-from .showing import TEXT_IN_A_LIST, paged_reply, shortened, track_list, whole_record
+from ..library import IDS_SHOWN, Library, unknown_tracks
+from ..replies import TEXT_IN_A_LIST, paged_reply, shortened, track_list, whole_record
 
 GENRES_SHOWN = 30
 LONGEST_TEXT = 10_000

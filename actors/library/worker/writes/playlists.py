@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from backline.actors.library.messages import PlaylistName
+from backline.actors.library.model.names import Playlist, pick_playlist, trimmed
+from backline.actors.library.sources.lexicon import Lexicon
+from backline.actors.library.sources.source import NoSuchTrack
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import PlaylistName
-from ..model.names import Playlist, pick_playlist, trimmed
-from ..sources.lexicon import Lexicon
-from ..sources.source import NoSuchTrack
+from ..library import Library, unknown_tracks
 from .changes import Change, State, Subject
-from .library import Library, unknown_tracks
 from .smartlists import checked_rule
 
 PLAYLIST, SMARTLIST = "2", "3"

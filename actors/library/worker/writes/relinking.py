@@ -10,16 +10,16 @@ from functools import cache
 import numpy as np
 import trio
 
+from backline.actors.library.messages import LARGEST_WRITE
+from backline.actors.library.model.locations import comparable, on_disk
+from backline.actors.library.model.table import Array, Table
+from backline.actors.library.model.tracks import fold_case_and_accents
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import LARGEST_WRITE
-from ..model.locations import comparable, on_disk
-from ..model.table import Array, Table
-from ..model.tracks import fold
+from ..library import Library
+from ..replies import paged_reply
 from .audio_tags import length_and_title
 from .changes import Change, for_each
-from .library import Library
-from .showing import paged_reply
 from .track_edits import TrackFields
 
 DURATION_SLACK = 1.5  # some programs keep whole seconds
@@ -66,7 +66,7 @@ def move_of(old: str, new: str) -> tuple[str, str]:
     return "/".join(before) + "/", "/".join(after) + "/"
 
 
-class Search:
+class MissingFileFinder:
     def __init__(self, table: Table, size_slack: int) -> None:
         self._table = table
         self._size_slack = size_slack
@@ -96,7 +96,7 @@ class Search:
         sized = bool(track["sizeBytes"]) and abs(self._size_of(path) - track["sizeBytes"]) <= self._size_slack
         if track["sizeBytes"] and not (sized or timed):
             return None
-        titled = bool(title) and fold(title) == fold(track["title"])
+        titled = bool(title) and fold_case_and_accents(title) == fold_case_and_accents(track["title"])
         evidence = {"name": True, "size": sized, "duration": timed, "title": titled and not sized}
         # Writing tags changes a file's size a little. Then its own title has to vouch for it.
         near = abs(self._size_of(path) - track["sizeBytes"]) <= track["sizeBytes"] * 0.2
@@ -131,7 +131,9 @@ async def look_for_files(
         raise Refusal(f"{bad[0][:300]!r} is not a folder on this computer. Give full paths.")
     table, chosen = await library.find(track_ids or ())
     rows = np.flatnonzero(~table["streaming"] & table.is_set("location"))
-    entries = await trio.to_thread.run_sync(Search(table, library.source.size_slack).run, rows, folders)
+    entries = await trio.to_thread.run_sync(
+        MissingFileFinder(table, library.source.size_slack).run, rows, folders
+    )
     # Chosen only now, so that a file which two missing tracks fit is doubted whichever is asked about.
     if track_ids is not None:
         wanted = set(table["id"][chosen].tolist())

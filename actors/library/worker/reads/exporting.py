@@ -10,15 +10,15 @@ from xml.etree.ElementTree import Element, SubElement
 
 import trio
 
+from backline.actors.library.messages import PlaylistName
+from backline.actors.library.model.keys import musical, read_key
+from backline.actors.library.model.locations import on_disk, without_system_volume
+from backline.actors.library.model.tracks import FIELDS
+from backline.actors.library.sources import rekordbox
+from backline.actors.library.sources.files import LibraryFile
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..messages import PlaylistName
-from ..model.keys import musical, read_key
-from ..model.locations import on_disk, without_system_volume
-from ..model.tracks import FIELDS
-from ..sources import rekordbox
-from ..sources.files import LibraryFile
-from .library import IDS_SHOWN, Library
+from ..library import IDS_SHOWN, Library
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 LINE_BREAKS = re.compile("[\x00-\x1f\x85\u2028\u2029]+")

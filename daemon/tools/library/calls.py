@@ -13,8 +13,8 @@ from backline.daemon.mcp.toolset import Call
 
 if TYPE_CHECKING:
     from backline.actors.library.worker import functions
-    from backline.actors.library.worker.changes import Change
     from backline.actors.library.worker.library import Library
+    from backline.actors.library.worker.writes.changes import Change
 
     worker = functions
 else:

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
+from backline.actors.library.model.keys import require_key
+from backline.actors.library.model.tracks import COLORS, NUMBERS, SCORES, WORDS, field_named
+from backline.actors.library.sources.lexicon import as_track
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.wording import explain
 
-from ..model.keys import require_key
-from ..model.tracks import COLORS, NUMBERS, SCORES, WORDS, field_named
-from ..sources.lexicon import as_track
+from ..library import Library
+from ..replies import SHORTENED
 from .changes import State, Subject
-from .library import Library
-from .showing import SHORTENED
 
 
 def known_color(name: str) -> str:

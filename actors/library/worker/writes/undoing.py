@@ -2,14 +2,14 @@
 
 import json
 
+from backline.actors.library.sources.lexicon_api import LexiconUnreachable
 from backline.actors.runtime.messages import Json, Refusal
 
-from ..sources.lexicon_api import Unreachable
+from ..library import Library
 from .changes import Change, Subject, for_each
-from .file_writes import FileTags
-from .library import Library
-from .playlist_writes import PlaylistNode
-from .tag_writes import CategoryEntry, TagEntry
+from .file_tags import FileTags
+from .playlists import PlaylistNode
+from .tags import CategoryEntry, TagEntry
 from .track_edits import TrackFields
 
 SUBJECTS: dict[str, type[Subject]] = {
@@ -53,7 +53,7 @@ async def undo_library_change(library: Library, change: Change, change_id: int |
             if wanted != step["before"]:
                 remarks["note"] = "Tracks that were deleted since, or listed twice, could not be put back."
             made = await change.make(subject, current, wanted)
-        except Unreachable:
+        except LexiconUnreachable:
             interrupted = True
             raise
         if not current:  # made anew, and Lexicon chose its id

@@ -5,15 +5,15 @@ from contextlib import asynccontextmanager
 
 import trio
 
+from backline.actors.library.messages import PlayerId
+from backline.actors.library.model.tracks import COMPACT
+from backline.actors.library.sources.lexicon import Lexicon, as_track
+from backline.actors.library.sources.lexicon_api import EFFECT_SECONDS, POLL_SECONDS, player_seconds
+from backline.actors.library.sources.source import NoSuchTrack
 from backline.actors.runtime.messages import Json, Refusal, StoppedFirst
 
-from ..messages import PlayerId
-from ..model.tracks import COMPACT
-from ..sources.lexicon import Lexicon, as_track
-from ..sources.lexicon_api import EFFECT_SECONDS, POLL_SECONDS, player_seconds
-from ..sources.source import NoSuchTrack
-from .library import Library, unknown_tracks
-from .showing import shown
+from ..library import Library, unknown_tracks
+from ..replies import shown
 
 WATCH_SECONDS = 0.5
 NO_PLAYER = {"track": None, "player_id": None, "note": "This library is a file. Only Lexicon has a player."}

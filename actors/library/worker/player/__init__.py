@@ -1,0 +1,1 @@
+"""Lexicon's player and its control actions."""

@@ -1,0 +1,1 @@
+"""Changes to the library and its audio files, and their undo."""

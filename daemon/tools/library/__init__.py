@@ -1,0 +1,1 @@
+"""The DJ library's tools."""
