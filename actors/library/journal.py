@@ -12,6 +12,7 @@ from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.store import Store
 
 RECENT_CHANGES = 10
+# How many of a client's changes are searched for the last one that stands.
 LOOKED_BACK = 1000
 UNDO = "undo_library_change"
 
@@ -90,7 +91,7 @@ class Journal:
 
     def _last_asked_for(self, db: sqlite3.Connection, client: str, undo_id: int) -> sqlite3.Row:
         """The client's latest write that is not undone. Where that is in doubt, the undo is refused."""
-        later_writes: set[int] = set()
+        writes_seen: set[int] = set()
         for asked in self._select(db, "client = ? AND id < ?", client, undo_id, limit=LOOKED_BACK):
             if asked["tool"] == UNDO and not asked["undoes"]:
                 continue
@@ -98,11 +99,12 @@ class Journal:
             if is_made and not asked["items"]:
                 reason = f"Your last write, {asked['tool']}, has changed nothing, so nothing was undone."
                 raise self._needs_id(db, reason)
-            later_writes.add(write["change_id"])
+            writes_seen.add(write["change_id"])
             if not is_made or write["state"] == "undone":
                 continue
-            # A call that dies with the daemon may leave no trace, unless it is this very one.
-            was_cut_off = asked["state"] == "unfinished" and len(later_writes) == 1
+            # A later call may have been lost in a restart without a trace. That is ruled out only if the
+            # restart cut off this very write, since the client was then still waiting for it.
+            was_cut_off = asked["state"] == "unfinished" and len(writes_seen) == 1
             if asked["change_id"] < self._complete_from.get(client, undo_id) and not was_cut_off:
                 raise self._needs_id(
                     db,

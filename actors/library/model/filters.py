@@ -1,4 +1,4 @@
-"""The one filter, and sorting. Whatever cannot be applied is refused."""
+"""Filtering and sorting tracks. A filter that cannot be applied is refused, never ignored."""
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -23,7 +23,7 @@ COMPARISON = r"(>=|<=|!=|>|<|!|=)?\s*({})"
 JOIN = r"\s*(?:,|&&?|and\b)?\s*"
 RANGE = r"({0})\s*(\.\.|-|\u2013|to|~)\s*({0})"
 
-# What one written value covers: its first point, and the first point past it.
+# The range that one value such as `2025-03` covers, with its start included and its end left out.
 Span = tuple[float, float]
 
 
@@ -76,7 +76,7 @@ class Matcher:
         self._terms = 0
 
     async def matching(self, filter: Json) -> Mask:
-        """Archived tracks stay out unless the filter speaks of them."""
+        """Archived tracks stay out unless the filter names `archived`."""
         named = [(field_named(name, FILTER_FIELDS), value) for name, value in filter.items()]
         mask = ~self._table["archived"] | any(name == "archived" for name, _ in named)
         for name, value in named:

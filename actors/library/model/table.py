@@ -1,4 +1,4 @@
-"""The snapshot: every track of the library, one array a field."""
+"""The snapshot: every track of the library, with one array for each field."""
 
 from __future__ import annotations
 

@@ -35,7 +35,7 @@ COLORS = (
 ALIASES = {"album": "albumTitle", "colour": "color", "comments": "comment", "path": "location"}
 
 ACCENTS = re.compile("[\u0300-\u036f]")
-# These have no decomposed form, and phones curl the apostrophe.
+# Unicode does not split these letters from their strokes, and phones type a curly apostrophe.
 PLAIN_LETTERS = str.maketrans("øłđ\u2019", "old'")
 GUESTS = re.compile(r"[(\[]\s*(?:feat|ft|featuring)\b[^)\]]*[)\]]|\s(?:feat|ft|featuring)\b[^(\[]*")
 SAME_RECORDING = re.compile(

@@ -17,7 +17,7 @@ ALLOWED = {
     "diagonals": ("same", "+1", "-1", "relative", "diagonal"),
     "any": tuple(KEY_DISTANCES),
 }
-# Last, so that NO_KEY, which is -1, indexes its own row and column.
+# NO_KEY is -1, so it comes last, where that index finds its row and column.
 KEYS = (*range(24), NO_KEY)
 RELATIONS = np.array([[relation(first, second) for second in KEYS] for first in KEYS])
 KEY_DISTANCE = np.vectorize(KEY_DISTANCES.__getitem__, otypes=[float])(RELATIONS)

@@ -1,4 +1,4 @@
-"""The tracks that a search draws from, arranged so that what mixes with a track is a few runs of them."""
+"""The tracks that a search draws from. They are sorted by key and tempo, so matches lie in a few ranges."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from ..model.tracks import credits_of
 from .mixing import KEYS, ROUNDING, keys_allowed, ratios_of
 
 CREDITS_COMPARED = 4
-# Tempos are kept as logarithms. Each key has a stretch of this length to itself, on one sorted line.
+# Tracks are sorted by one number: the key times this, plus the logarithm of the tempo.
 KEY_STRETCH = 100.0
 
 
@@ -25,7 +25,7 @@ class Brief:
     shape: Shape
     rules: MixRules
     seed: int
-    opener_is_given: bool = False  # then it need not fit the filter or the arc
+    opener_is_given: bool = False  # a given first track need not fit the filter or the arc
     artists_apart: bool = True
     flavour: Array | None = None  # which of several preferences a track meets, from 1; 0 for none
 
@@ -41,7 +41,7 @@ def rank_in_group(groups: Array) -> Array:
 
 
 def spread(brief: Brief, rows: Array, size: int, random: np.random.Generator) -> Array:
-    """`size` of the rows, the preferred first, from every corner of key, tempo and energy alike."""
+    """A sample of `size` rows that covers all keys, tempos and energies evenly, preferred tracks first."""
     if len(rows) <= size:
         return rows
     table = brief.table

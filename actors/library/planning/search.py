@@ -21,9 +21,9 @@ PER_LEAD_OF_ONE_PREFERENCE = 0.35  # so that leaning to two genres brings both
 LARGEST_LEAD = 3
 PER_PERCENT_OF_TEMPO = 0.12
 PER_RATIO_RANK = 1.0
-PER_KEY_DISTANCE = 0.3  # only past a step on the wheel, or a set would never leave its key
+PER_KEY_DISTANCE = 0.3  # one step on the wheel is free, or a set would never leave its key
 ARTIST_AGAIN = 0.7
-CHANCE = 0.4  # what the seed decides
+CHANCE = 0.4  # a random share, so that each seed gives another set
 PER_PERCENT_OF_LENGTH = 0.4
 AWKWARD_GAP = 3.0
 OFF_THE_ARC = 50.0
@@ -44,7 +44,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class Beam:
-    """Sets of equal count, one in each row of every array."""
+    """Unfinished sets with the same number of tracks. Each is one row of every array."""
 
     tracks: Array
     seconds: Array
@@ -64,7 +64,7 @@ class BeamSearch:
         self._slack = self._target * self._shape.length_tolerance / 100 + 1e-6
         self._lengths = np.quantile(pool.seconds, [0, 0.2, 0.5, 0.8, 1])
         self._expected = self._shape.count or max(round(self._target / self._lengths[2]), 1)
-        scale = min(1, 30 / self._expected)  # a long set may not take longer without end
+        scale = min(1, 30 / self._expected)  # a longer set gets a narrower beam, to bound the time
         self._width = max(min(int(effort.width * scale), MOST_FLAGS // len(pool)), 16)
         self._pairs = max(int(effort.pairs * scale), 8000)
         self._own_cost = NOT_PREFERRED * (1 - pool.leaning) + CHANCE * self._random.random(len(pool))
@@ -191,7 +191,7 @@ class BeamSearch:
             self.exhaustive = False
             return leaders[np.argpartition(promise[leaders], self._width)[: self._width]]
         order = np.argsort(promise)
-        # Two orders of the same tracks that end alike have the same future.
+        # Sets with the same tracks and the same last track can go on in the same ways, so one is enough.
         order = order[np.sort(np.unique(signature[order] + tracks[order], return_index=True)[1])]
         self.exhaustive &= len(order) <= self._width
         return order[np.argsort(rank_in_group(tracks[order]), kind="stable")[: self._width]]

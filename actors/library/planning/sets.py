@@ -1,4 +1,4 @@
-"""Finding a set with as little effort as it takes, or else the constraint that stands in its way."""
+"""Searching for a set with rising effort. If there is none, finding the constraint that blocks it."""
 
 from collections.abc import Collection
 from dataclasses import replace

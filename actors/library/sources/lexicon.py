@@ -38,7 +38,7 @@ KINDS: dict[str, Kind] = {"1": "folder", "2": "playlist", "3": "smartlist"}
 
 @dataclass(frozen=True)
 class ScannedPage:
-    """Where a page of the last scan lies in the snapshot. One that comes back the same is not parsed."""
+    """Where a page of the last scan lies in the snapshot, so that an unchanged page is not parsed again."""
 
     digest: bytes
     end: int
@@ -69,7 +69,7 @@ class Lexicon(Source):
         self._scan_began = self._expired_at = self._wanted_at = -math.inf
         self._scanning = trio.Lock()
         self._failure: tuple[float, Refusal] | None = None
-        self._written: dict[int, Json] = {}  # since the present scan began
+        self._written: dict[int, Json] = {}  # the tracks written since the present scan began
         self._gone: set[int] = set()
         self._keeping_warm = False
 
@@ -89,7 +89,7 @@ class Lexicon(Source):
         return self._table
 
     async def live_table(self) -> Table:
-        """For choosing what to write to."""
+        """A snapshot taken after this call began, for choosing what to write to."""
         await self._scanned_since(time.time())
         return self._table
 
@@ -100,7 +100,7 @@ class Lexicon(Source):
         self._written[track["id"]] = track
         if not self._table.put(track):
             self.expire()
-        # The row no longer says what its page said, even if Lexicon goes back to that.
+        # The row now differs from its scanned page, which must be parsed again even if it is unchanged.
         (row,) = self._table.rows_of([track["id"]])
         self._pages = {start: page for start, page in self._pages.items() if not start <= row < page.end}
 

@@ -1,4 +1,4 @@
-"""Lexicon's Local API on the wire: 1.11 and older, which is open, and 1.12, which pairs."""
+"""Lexicon's Local API over HTTP. Up to 1.11 it is open to all, and from 1.12 an app must pair with it."""
 
 import json
 from collections.abc import Callable
@@ -84,7 +84,7 @@ class LexiconApi(trio.abc.AsyncResource):
             headers={"X-Lexicon-App": APP_NAME},
             trust_env=False,  # a proxy in the environment must not see the library or the token
             timeout=None,
-            limits=httpx.Limits(keepalive_expiry=2),  # let go before Lexicon does, at 5 s
+            limits=httpx.Limits(keepalive_expiry=2),  # Lexicon closes an idle connection after 5 s
         )
 
     async def call(self, method: str, path: str, body: Json | None = None, **query: int) -> Json:
@@ -159,7 +159,7 @@ class LexiconApi(trio.abc.AsyncResource):
         await self._http.aclose()
 
     async def _send(self, method: str, path: str, body: Json | None, query: dict[str, int]) -> httpx.Response:
-        # The deadline takes in the queue, so that a frozen Lexicon costs each caller one wait.
+        # The deadline includes the wait for the lock, so callers of a frozen Lexicon all fail in time.
         with trio.move_on_after(ANSWER_SECONDS):
             async with self._one_at_a_time:
                 headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}

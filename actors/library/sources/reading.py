@@ -42,7 +42,7 @@ def day(text: str | None) -> str:
 
 
 def stable_id(name: str, taken: Container[int]) -> int:
-    """For what has no id in its file. It comes from the name, so it stays when the file is saved again."""
+    """An id for something that has none in its file. It comes from the name, so it survives a new save."""
     candidate = zlib.crc32(name.encode()) % 10**9 + 1
     while candidate in taken:
         candidate += 1
@@ -82,7 +82,7 @@ class Reading:
         if energy := ENERGY_IN_COMMENT.search(track.get("comment") or ""):
             track["energy"] = int(energy[1])
         marks = [track.pop(name, []) for name in MARKS]
-        # As dicts, the cues would outweigh all the rest of the snapshot.
+        # Cues are packed, since as dicts they would take more memory than the rest of the snapshot.
         track["marks"] = marshal.dumps(marks) if any(marks) else None
         self.track_ids.add(track["id"])
         require_size(len(self.track_ids))

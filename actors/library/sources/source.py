@@ -15,7 +15,7 @@ class NoSuchTrack(Refusal):
 
 
 class Source(ABC):
-    # As last read, for showing labels.
+    # The tags as they were last read, for showing their labels.
     known_tags = Taxonomy()
     # How far `sizeBytes` may be from the file's true size.
     size_slack = 0

@@ -36,7 +36,7 @@ class Library:
         self.source = source
         self.daemon = daemon
         self.journal = cast("Journal", RemoteJournal(daemon))
-        # Held from a write's first read to its end, so that two clients cannot undo each other's merges.
+        # Held from a write's first read to its end, so that no write is based on what another replaces.
         self.writing = trio.Lock()
         self.player_starts: set[trio.CancelScope] = set()
         self._memories: dict[str, dict[str, Any]] = {}
@@ -54,7 +54,7 @@ class Library:
         return self.source
 
     def memory_of(self, client: str) -> dict[str, Any]:
-        """What a client was last shown."""
+        """What a client was last shown, so that its confirmation can be checked against that."""
         memory = self._memories[client] = self._memories.pop(client, {})
         if len(self._memories) > CLIENTS_REMEMBERED:
             del self._memories[next(iter(self._memories))]

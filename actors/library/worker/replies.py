@@ -17,7 +17,7 @@ from .library import Library
 TEXT_IN_A_LIST = 500
 SHORTENED = re.compile(r"\[\d+ more characters\]")
 MARKS_IN_A_LIST = 32
-# Lexicon's bookkeeping, flags that it leaves false whatever the track has, and bulk.
+# Left out: Lexicon's internal fields, two flags that it never sets, and large data.
 NOT_SHOWN = {"data", "waveform", "locationUnique", "hasCuepoints", "hasTempomarkers", "type"}
 MARK_BOOKKEEPING = {"id", "trackId", "data"}
 

@@ -87,7 +87,8 @@ async def test_the_daemon_through_a_bad_night(home):
 
 
 async def test_the_daemon_imports_nothing_heavy_for_the_library():
-    modules = "backline.daemon.tools.library.reads, backline.daemon.tools.library.writes, backline.actors.library.actor"
+    tools = "backline.daemon.tools.library"
+    modules = f"{tools}.reads, {tools}.writes, backline.actors.library.actor"
     check = f"import sys, {modules}; print({{'numpy', 'httpx', 'mediafile'}} & sys.modules.keys())"
     assert (await trio.run_process([sys.executable, "-c", check], capture_stdout=True)).stdout == b"set()\n"
 

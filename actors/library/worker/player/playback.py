@@ -1,4 +1,4 @@
-"""Lexicon's player. It has no push and confirms nothing, so every effect is polled for."""
+"""Lexicon's player. It sends no events and confirms nothing, so we poll it for every effect."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -55,7 +55,7 @@ async def await_player(
 
 @asynccontextmanager
 async def sounding(library: Library, epoch: int) -> AsyncIterator[None]:
-    """Around whatever may start the player, so that `stop` cuts it short and knows to pause."""
+    """Wraps whatever may start the player, so that a stop cancels it and then pauses the player."""
     with trio.CancelScope() as scope:
         library.player_starts.add(scope)
         library.daemon.notify(is_starting_player=True)

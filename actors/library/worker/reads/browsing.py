@@ -75,7 +75,7 @@ async def list_playlists(library: Library, tree: bool, view: View) -> Json:
 
 
 async def list_tags(library: Library, offset: int) -> Json:
-    await library.source.describe()  # a file that cannot be read is not a library without tags
+    await library.source.describe()  # so that an unreadable file is refused, and not shown as empty
     taxonomy = await library.source.taxonomy()
     # Paged in runs of tags, so that one huge category cannot overfill a reply.
     runs = []

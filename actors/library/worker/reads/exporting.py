@@ -29,7 +29,7 @@ Format = Literal["m3u8", "rekordbox"]
 
 
 def location_url(location: str) -> str:
-    """As Rekordbox writes it, since it knows a track by this text: lower-case hex, and some signs left be."""
+    """Rekordbox identifies a track by this text, so it is escaped exactly as Rekordbox escapes it."""
     quoted = quote(location.removeprefix("/"), safe="/:#+(),!@$?")
     return "file://localhost/" + re.sub(r"%[0-9A-F]{2}", lambda escape: escape[0].lower(), quoted)
 

@@ -109,7 +109,7 @@ def alternatives(preference: Json) -> Iterator[Json]:
 
 
 async def leaning_of(library: Library, table: Table, prefer: Sequence[Json]) -> tuple[Array, Array | None]:
-    """Meeting one filter of several counts for most, since they may rule each other out, as genres do."""
+    """One preference that is met earns most of the score, since they often exclude each other."""
     if not prefer:
         return np.ones(len(table)), None
     masks = [

@@ -16,8 +16,8 @@ from mediafile.storage import (
 
 from backline.actors.runtime.messages import Refusal
 
-# One place a field in ID3, MP4 and Vorbis comments. mediafile's own fields write to several places, such
-# as DESCRIPTION for the comment, and drop all but one of several values.
+# Each field's one tag in ID3, MP4 and Vorbis comments. mediafile's own fields are not used: they write to
+# several tags, such as DESCRIPTION for the comment, and drop all but one of several values.
 PLACES = {
     "title": ("TIT2", "\xa9nam", "TITLE"),
     "artist": ("TPE1", "\xa9ART", "ARTIST"),

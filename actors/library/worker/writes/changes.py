@@ -26,7 +26,7 @@ class Subject(ABC):
 
     @abstractmethod
     async def read(self) -> State:
-        """As it is now, never from the snapshot."""
+        """Its present state, read from the source and never from the snapshot."""
 
     @abstractmethod
     async def write(self, current: State, wanted: State) -> State:
@@ -80,7 +80,7 @@ class Change:
                 stored = await subject.write(before, wanted)
             except LexiconUnreachable:
                 raise
-            except Refusal as refusal:  # Lexicon can fail after it has written, so look
+            except Refusal as refusal:  # Lexicon can report failure after it has written
                 failure, stored = refusal, await subject.read()
         except LexiconUnreachable as unreachable:
             subject.lexicon.expire()

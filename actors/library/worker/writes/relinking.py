@@ -1,4 +1,4 @@
-"""Finding where missing files went. Only what is certain is proposed; the rest is shown as doubt."""
+"""Finding where missing files went. Only a certain match is proposed, and the others are listed."""
 
 import os
 import re
@@ -42,7 +42,7 @@ def name_of(path: str) -> str:
 
 
 def files_named(folders: Sequence[str], names: set[str]) -> dict[str, list[str]]:
-    """Hidden folders, the bins among them, are passed over. Two paths to one file count once."""
+    """Hidden folders and recycle bins are skipped. Two paths to one file count once."""
     found, seen = defaultdict(list), set()
     for folder in folders:
         for parent, subfolders, files in os.walk(folder):
@@ -98,7 +98,7 @@ class MissingFileFinder:
             return None
         titled = bool(title) and fold_case_and_accents(title) == fold_case_and_accents(track["title"])
         evidence = {"name": True, "size": sized, "duration": timed, "title": titled and not sized}
-        # Writing tags changes a file's size a little. Then its own title has to vouch for it.
+        # Writing tags changes a file's size a little. Its title tag must then match too.
         near = abs(self._size_of(path) - track["sizeBytes"]) <= track["sizeBytes"] * 0.2
         certain = sized or (timed and (not track["sizeBytes"] or (titled and near)))
         return Candidate(path, tuple(name for name, holds in evidence.items() if holds), certain)
@@ -134,7 +134,7 @@ async def look_for_files(
     entries = await trio.to_thread.run_sync(
         MissingFileFinder(table, library.source.size_slack).run, rows, folders
     )
-    # Chosen only now, so that a file which two missing tracks fit is doubted whichever is asked about.
+    # Filtered only after the search, so that a file which also fits a track not asked about is ambiguous.
     if track_ids is not None:
         wanted = set(table["id"][chosen].tolist())
         entries = [entry for entry in entries if entry["track_id"] in wanted]

@@ -60,7 +60,7 @@ def checked_edits(edits: Json) -> Json:
 
 
 def identity(track: Json) -> Json:
-    """Importing a library anew gives the ids to other tracks. One of these two marks must still hold."""
+    """Importing a library anew reuses the ids. It is the same track if either of these still matches."""
     return {
         "location": track.get("location"),
         "recording": [track.get("artist"), track.get("title"), track.get("duration"), track.get("dateAdded")],
