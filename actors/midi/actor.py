@@ -7,8 +7,9 @@ from pathlib import Path
 import trio
 
 from backline.actors.outputs.messages import Objection, PlayCues, VetCues
+from backline.actors.page.protocol import INSTRUMENTS
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
-from backline.actors.runtime.messages import Display, Hush, Json, Message, News
+from backline.actors.runtime.messages import Hush, Json, Message, News
 from backline.actors.runtime.ref import Ref, Status
 from backline.actors.runtime.run import HUSH_SECONDS
 from backline.actors.runtime.store import Store
@@ -112,7 +113,7 @@ class Midi(Actor):
         shown: object = None
         while True:
             if (rows := self._overview.rows()) != shown:
-                self.context.publish(Display("instruments", shown := rows))
+                self.context.publish(INSTRUMENTS.show(shown := rows))
             await trio.sleep(CHORE_SECONDS)
             self._reload()
             self._router.wake_waiting()

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from backline.actors.page.protocol import InstrumentRow
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.paging import REPLY_CHARACTERS, size
 
@@ -49,11 +50,17 @@ class Overview:
         names += [name for name in sorted(self.switched_off) if not self.instruments.find(name)]
         return self.instruments.listed + [self.instruments.unlisted(name) for name in dict.fromkeys(names)]
 
-    def rows(self) -> list[Json]:
+    def rows(self) -> list[InstrumentRow]:
         return [self._row(each) for each in self._shown()]
 
-    def _row(self, instrument: Instrument) -> Json:
-        row: Json = {"id": instrument.id, "port": instrument.entry.port, "state": "idle"}
+    def _row(self, instrument: Instrument) -> InstrumentRow:
+        row = InstrumentRow(
+            id=instrument.id,
+            port=instrument.entry.port,
+            state="idle",
+            enabled=instrument.id not in self.switched_off,
+            sent=sum(state.sent[instrument.id] for state in self.router.states),
+        )
         try:
             port = self.router.port_of(instrument.entry.port)
         except Ambiguous as error:
@@ -67,12 +74,11 @@ class Overview:
                 row["state"] = "unplugged"
         if instrument.fault:
             row |= {"state": "failed", "problem": str(instrument.fault)}
-        sent = sum(state.sent[instrument.id] for state in self.router.states)
-        return row | {"enabled": instrument.id not in self.switched_off, "sent": sent}
+        return row
 
     def details(self, instrument: Instrument, offset: int, room: int = REPLY_CHARACTERS) -> Json:
-        entry, row = instrument.entry, self._row(instrument)
-        row |= {"clock": entry.clock, "latency_ms": entry.latency_ms}
+        entry = instrument.entry
+        row: Json = {**self._row(instrument), "clock": entry.clock, "latency_ms": entry.latency_ms}
         if entry.clock == "follow":
             row["incoming_bpm"] = self.inputs.leader_bpm
         state = next((each for each in self.router.states if each.port.name == row["port"]), None)
