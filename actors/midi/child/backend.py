@@ -23,7 +23,7 @@ SETTLE_SECONDS = 0.05
 CONNECT_SECONDS = 2.0
 JACK_NO_START_SERVER = 1
 JACK_FRAMES = 1 << 32
-# What we output to is, to JACK, an input.
+# JACK names a port from its owner's side, so our outputs are its input ports.
 JACK_PORT_FLAGS = {"outputs": 1, "inputs": 2}
 
 

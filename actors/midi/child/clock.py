@@ -7,7 +7,7 @@ from backline.actors.formats.tempo_map import TempoMap
 
 from .wire import CONTINUE, SONG_POSITION, START, STOP, TICK, TICKS_PER_BEAT
 
-# Ticks this late are caught up with, which keeps the receiver's place. Later ones mean joining anew.
+# Ticks up to this late are still sent, so the receiver keeps its place. After that it is positioned again.
 CATCH_UP_SECONDS = 0.25
 # A receiver needs a millisecond between Start or Continue and the tick on which it moves.
 START_LEAD_SECONDS = 0.002

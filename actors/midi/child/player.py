@@ -30,7 +30,7 @@ class Player:
         self._endings: list[tuple[float, Key]] = []
         self._current: dict[str, MidiEvent] = {}
         self._newest: dict[str, MidiEvent] = {}
-        # The last message of each kind from each sender: what a release may have to undo.
+        # The last message of each kind from each instrument. A release may have to undo them.
         self._touched: dict[tuple[str, bool, int, int], MidiEvent] = {}
         self._cable_free = self._sysex_free = self._reset_over = 0.0
         self.sent: Counter[str] = Counter()
@@ -88,7 +88,7 @@ class Player:
     def _is_needless(self, event: MidiEvent, now: float) -> bool:
         if event.once and (current := self._current.get(event.key)) and current.messages == event.messages:
             return True
-        # Queueing for a full cable would make every note late, so some give way instead.
+        # Queueing for a full cable would make every note late, so some are dropped instead.
         is_crowded_out = event.length and self._has_room_at > now
         if not event.of_piece or (now - event.at < OVERDUE_SECONDS and not is_crowded_out):
             return False
@@ -96,7 +96,7 @@ class Player:
             cause: Cause = "crowded" if self._has_room_at > now else "late"
             self.dropped[Dropped(cause, event.track, event.bar, bool(event.length))] += 1
             return True
-        # Of an overdue sweep only the last value matters.
+        # When several values of one control are overdue, only the last is worth sending.
         return self._newest[event.key].messages != event.messages
 
     def _send(self, message: Sequence[int], sender: MidiEvent, now: float) -> None:
@@ -117,7 +117,8 @@ class Player:
             self._reset_over = self._sysex_free
             self._current.clear()
         elif event.clears:
-            # Two that stand in each other's way, as reverb and chorus types do, would be sent for ever.
+            # Reverb type and chorus type each overwrite the rest of their group. If each also made us
+            # forget the other, the two would be sent again with every note.
             among_peers = event.key.startswith(event.clears)
             self._current = {
                 key: each
@@ -136,7 +137,7 @@ class Player:
             end = now + note.length
         self._longest_slip = max(self._longest_slip, now - note.at)
         if key in self._held:
-            # Instruments differ on two note-ons for one key; all agree on off, then on.
+            # Instruments treat a second note-on for a held key differently, so the key is released first.
             end = max(end, self._held[key][0])
             self._end(key, now)
         self._held[key] = (end, note)
@@ -146,7 +147,7 @@ class Player:
         self._send([NOTE_OFF | key[0], key[1], 0], self._held.pop(key)[1], now)
 
     def release(self, now: float, instrument: str | None = None, only_piece: bool = False) -> None:
-        """Drops what is queued and ends what sounds: everything, or else one sender's."""
+        """Drops what is queued and ends what sounds: everything, one instrument's, or the piece's."""
 
         def goes(event: MidiEvent) -> bool:
             return instrument in (None, event.instrument) and (event.of_piece or not only_piece)
@@ -154,7 +155,7 @@ class Player:
         for key in [key for key, (_, note) in self._held.items() if goes(note)]:
             self._end(key, now)
         touched = {key: event for key, event in self._touched.items() if goes(event)}
-        # What rings on after a piece is still there for a stop to cut off.
+        # Notes ring on after a piece ends, so its channels are remembered for a later stop.
         if not only_piece:
             self._touched = {key: event for key, event in self._touched.items() if key not in touched}
         undoing: dict[tuple[int, ...], MidiEvent] = {}
@@ -177,7 +178,7 @@ class Player:
         heapq.heapify(self._future)
         self._endings = sorted((end, key) for key, (end, _) in self._held.items())
         self._waiting = deque(each for each in self._waiting if not goes(each))
-        # A person may turn knobs in the silence, so nothing is taken for granted afterwards.
+        # A person may turn knobs in the silence, so settings are sent again afterwards.
         self._current = {key: each for key, each in self._current.items() if not goes(each)}
 
     def release_stranded(self, notes: Iterable[Key], channels: Iterable[int]) -> None:

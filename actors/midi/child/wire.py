@@ -1,4 +1,4 @@
-"""What a port's actor and its child say to each other."""
+"""The events that a port's actor hands to its child, and MIDI's status bytes."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple

@@ -33,7 +33,7 @@ def save_model(models: ModelStore, request: SaveModel) -> Json:
             raise Refusal(f"There is a model {model.id} already. Give overwrite=true to replace it.")
         summary["replaces"] = model.id
         if "banks" not in draft:
-            # The sound list is saved by a call of its own, and is not lost to a corrected model.
+            # The sound list is saved by a call of its own, so correcting the model must not lose it.
             old = models.get(model.id)
             kept = {each.sound.drum_map for each in old.patches} - model.drum_maps.keys()
             maps = model.drum_maps | {name: drums for name, drums in old.drum_maps.items() if name in kept}

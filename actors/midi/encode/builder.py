@@ -90,7 +90,7 @@ class MessageBuilder:
                 self.set(
                     group, name, self.model.parameter(group, name).wire_value(name, value), self._of_piece
                 )
-        # What loads others goes before them, in whatever order the code names them.
+        # A setting that overwrites others is sent first, whatever their order in the code.
         self.events[first:] = sorted(self.events[first:], key=lambda each: not each.clears)
 
     def add(self, messages: Sequence[Sequence[int]], key: str = "", **fields: Any) -> None:

@@ -118,7 +118,7 @@ def add_command(builder: MessageBuilder, command: Any) -> None:
 
 
 def doubts_about(cue: Cue, events: list[MidiEvent]) -> Iterator[tuple[str, str]]:
-    """What the event asks for in vain, each with its fix."""
+    """The parts of a cue that have no effect over MIDI, each with its fix."""
     controls = cue.controls
     has_note = any(event.length for event in events)
     if "n" in controls and not {"note", "s"} & controls.keys():

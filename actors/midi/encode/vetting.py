@@ -1,4 +1,4 @@
-"""What stands in the way of a piece's MIDI, said before it takes over."""
+"""Checking a piece's MIDI cues before the piece takes over."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class Vetting:
                 if target not in self._routes:
                     self._routes[target] = self.router.route(target)
             except Refusal as error:
-                # With no list to go by, a name that fits nothing may be a port that is not plugged in yet.
+                # If no instruments are listed, an unknown name may be a port that is not plugged in yet.
                 wrong = isinstance(error, Ambiguous) or (
                     isinstance(error, UnknownTarget) and bool(self.instruments.listed)
                 )

@@ -35,7 +35,7 @@ class PhraseRecorder:
         self._controls: dict[str, int] = {}
 
     def _present_tempo(self) -> TempoMap | None:
-        """The piece's, through its changes. If it ends, its last tempo holds."""
+        """The piece's current tempo, or its last one if the piece has ended."""
         clock = self._clock()
         if self._began_with.tempo and clock.tempo and clock.generation == self._began_with.generation:
             self._tempo = clock.tempo

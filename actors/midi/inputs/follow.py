@@ -44,7 +44,7 @@ class Follower:
         elif status == TICK:
             if self.is_gone(at):
                 self._times.clear()
-                # Ticks say nothing of where they are. After a gap the music, which was in step, knows best.
+                # A tick carries no position, so after a gap the count is taken from the playing piece.
                 if playing and not self._was_just_placed:
                     self._position = round(playing.bar_at(at) * beats_per_bar * TICKS_PER_BEAT)
             self._was_just_placed = False

@@ -43,7 +43,7 @@ class Inputs:
 
     @asynccontextmanager
     async def _opened(self, port: Port) -> AsyncIterator[Ref]:
-        """The port's actor lives for as long as anyone is in here."""
+        """The port's actor is shared, and is removed when its last user leaves."""
         supervisor = self._context.supervisor
         wanted = self._discovery.lasting_name(port)
         name = f"midi:{wanted} (input)"

@@ -40,7 +40,7 @@ def find_port(wanted: str, ports: Sequence[Port], not_these: Collection[str] = (
         [port for port in free if port.steady_name.casefold() == words],
         [port for port in free if words and words in port.steady_name.casefold()],
     ):
-        # A bridge shows one device under two systems. The first is the direct way to it.
+        # A bridge shows one device under two systems. The first system reaches it directly.
         if names := [port.name for port in matches if port.api == matches[0].api]:
             if len(names) > 1:
                 raise Ambiguous(f"{wanted!r} fits {len(names)} ports. Give more of the name.", valid=names)

@@ -1,4 +1,4 @@
-"""What is known of an output, and has to outlast its actor's restarts and its cable's absences."""
+"""What is known about an output port. It is kept while the port's actor restarts or the port is unplugged."""
 
 import math
 from collections import Counter, deque
@@ -26,7 +26,7 @@ class PortState:
     instruments: list[Instrument] = field(default_factory=list)  # those of instruments.json on this port
     is_present: bool = True
     absent_since: float = math.inf
-    # The ports that were there beside it: whatever their names, they are other devices.
+    # The ports that were present at the same time. They are other devices, even if their names match.
     neighbours: set[str] = field(default_factory=set)
     clock: Clock = field(default_factory=Clock)
     settings: dict[str, MidiEvent] = field(default_factory=dict)  # oldest first
@@ -53,7 +53,7 @@ class PortState:
                 del self.settings[next(iter(self.settings))]
 
     def forget_settings_after(self, now: float, instrument: str | None, only_piece: bool) -> None:
-        """Those that were dropped from the queue never reached the instrument."""
+        """Forgets the settings that were still queued at a release, since they were never sent."""
         self.settings = {
             key: event
             for key, event in self.settings.items()

@@ -1,4 +1,4 @@
-"""Which name leads to which instrument and port, and the actors of the outputs in use."""
+"""Resolves names to instruments and ports, and keeps an actor for each output port in use."""
 
 import math
 import time
@@ -26,6 +26,7 @@ from .stranded_notes import StrandedNotes
 # After a port has been away for this long, it is no longer thought to be sounding. If no listed
 # instrument is on it, it is forgotten altogether.
 FORGET_SECONDS = 600
+# Of a port that is known only by the name that an earlier run stored.
 UNKNOWN_API = ""
 
 
@@ -50,7 +51,7 @@ class Router:
         on_dropped: Callable[[str, Dropped, int], None],
     ) -> None:
         self.states: list[PortState] = []
-        # The port that each name in use led to. It stays so, even if a second fitting port is plugged in.
+        # The port that each name in use led to. Plugging in a second matching port does not change it.
         self.bound: dict[str, PortState] = {}
         self._context = context
         self._instruments = instruments
