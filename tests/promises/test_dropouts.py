@@ -1,21 +1,12 @@
 """Editing a piece with a long reverb never stops the music, and sound that is lost is reported."""
 
-import time
-from contextlib import contextmanager
-
-import psutil
 import pytest
-import trio
 
-from tests.support.edits import HOLE, edit_steadily, small_piece
+from tests.support.edits import HOLE, edit_steadily, freeze_browser, lost_seconds, small_piece
 from tests.support.home import until
 from tests.support.pulse import sink as sink
 
 DRONE = 'note("a3*4").s("sine").release(.3)'
-
-
-def lost_seconds(sink, since, end):
-    return sum(seconds for _, seconds in sink.gaps(since, end, **HOLE))
 
 
 def changing_room(edit):
@@ -33,27 +24,12 @@ async def test_edits_of_a_piece_with_a_long_reverb_keep_it_sounding(home, sink, 
     assert lost_seconds(sink, began, ended) < 0.1 * (ended - began)
 
 
-@contextmanager
-def frozen(pid):
-    processes = [root := psutil.Process(pid), *root.children(recursive=True)]
-    for process in processes:
-        process.suspend()
-    try:
-        yield
-    finally:
-        for process in processes:
-            process.resume()
-
-
 async def test_a_gap_at_the_speakers_is_reported_with_its_length(home, sink):
     async with home.model() as model:
         await model.call("set_code", code=DRONE)
         began = await sink.until_sound()
-        browser = (await home.actor("page"))["pid"]
         await sink.catch_up(began + 1.5)
-        with frozen(browser):
-            froze = time.monotonic()
-            await trio.sleep(0.6)
+        froze = await freeze_browser(home, 0.6)
 
         await until(lambda: sink.gaps(froze - 0.1, level=HOLE["level"], longer_than=0.4), what="a gap")
 

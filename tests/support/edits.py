@@ -1,7 +1,9 @@
-"""Pieces with a long reverb and a delay, each in as many slightly different versions as a test wants."""
+"""Pieces with a long reverb and a delay, in as many versions as a test wants, and ways to lose sound."""
 
 import time
+from contextlib import suppress
 
+import psutil
 import trio
 
 EFFECTS = ".room(.5).roomsize(10).delay(.3)"
@@ -35,3 +37,24 @@ async def edit_steadily(play, codes, seconds_apart=1.0):
         answers.append((time.monotonic(), answer))
         await trio.sleep_until(start + number * seconds_apart)
     return answers
+
+
+def lost_seconds(sink, since, end):
+    return sum(seconds for _, seconds in sink.gaps(since, end, **HOLE))
+
+
+async def freeze_browser(home, seconds):
+    """Returns when it froze."""
+    browser = psutil.Process((await home.actor("page"))["pid"])
+    processes = [browser, *browser.children(recursive=True)]
+    try:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        froze = time.monotonic()
+        await trio.sleep(seconds)
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+    return froze

@@ -5,7 +5,8 @@
  * the next. Here each version keeps what it would have set up in a fresh page, and loses the rest.
  */
 import { effectSend, getDefaultValue } from "@strudel/webaudio";
-import { accepts, type FullRoom, Reverb, type Room, sameRoom, withDefaults } from "./reverb";
+import { Reverb } from "./reverb";
+import { accepts, type FullRoom, type Room, sameRoom, withDefaults } from "./room";
 
 /** One version's time on a bus. Later ones have higher numbers. */
 export type Tenancy = {
@@ -16,6 +17,16 @@ export type Tenancy = {
 
 /** A reverb, and its latest use. `version` is a tenancy's number, and `until` the end of a note. */
 export type ReverbInUse = { reverb: Reverb; version: number; until: number; changes: number };
+
+/** One event on its way into an orbit, which fills in the last two fields. */
+export type Voice = {
+  value: Loose;
+  at: number;
+  until: number;
+  tap: AudioNode;
+  connected?: boolean;
+  reverbReady?: Promise<void>;
+};
 
 const PREVIEW_BARS = [0, 1, 2, 3];
 const FILTER_OPEN = 0.5;
@@ -150,13 +161,3 @@ export class Orbit {
     );
   }
 }
-
-/** One event on its way into an orbit, which fills in the last two fields. */
-export type Voice = {
-  value: Loose;
-  at: number;
-  until: number;
-  tap: AudioNode;
-  connected?: boolean;
-  reverbReady?: Promise<void>;
-};

@@ -1,7 +1,7 @@
 /**
  * An offline context that Strudel can treat as a live one.
  *
- * Strudel frees voices and ducks orbits from `onended`, and makes reverbs in the background. Offline, the
+ * Strudel frees voices and ducks orbits from `onended`, and makes a voice's own reverb in the background. Offline, the
  * audio would race ahead of all that, differently each time. So it runs in steps, and everything else
  * happens while it stands still. This patches the frame's globals: one frame, one export.
  */

@@ -23,6 +23,8 @@ export type Loss = { at: number; seconds: number; cause: "overload" | "late_even
 
 /** Enough readings to find the bottom and the top of the sawtooth. */
 const WINDOW_READINGS = 10;
+/** A busy main thread takes fewer readings, which must not delay a report. */
+const LONGEST_WINDOW_SECONDS = 0.5;
 /** So few that the drift between two clocks never adds up to a loss. */
 const WINDOWS_KEPT = 4;
 const SECONDS = { leastLoss: 0.008, leastStall: 0.08, betweenReports: 1, underrunsAge: 1.2, episode: 2 };
@@ -35,6 +37,7 @@ const newEpisode = () => ({ stalled: 0, measured: 0, counted: 0, grewAt: 0 });
 export class Dropouts {
   private readings: Reading[] = [];
   private unjudged = 0;
+  private judgedAt = 0;
   /** Their lags are moved up with each loss that is counted, so that none is counted twice. */
   private windows: Window[] = [];
   private underruns = 0;
@@ -62,13 +65,13 @@ export class Dropouts {
   read(reading: Reading): Loss | undefined {
     this.readings = [...this.readings.slice(-2 * WINDOWS_KEPT * WINDOW_READINGS), reading];
     this.startedAt ??= reading.time;
-    if (++this.unjudged < WINDOW_READINGS) return undefined;
-    this.unjudged = 0;
+    if (++this.unjudged < WINDOW_READINGS && reading.time < this.judgedAt + LONGEST_WINDOW_SECONDS)
+      return undefined;
     this.judge(reading);
+    [this.unjudged, this.judgedAt] = [0, reading.time];
     const { overload, late } = this;
     // One stall can cause both, and is then reported as the larger.
-    const loss =
-      overload && late ? { ...(late.seconds > overload.seconds ? late : overload) } : (overload ?? late);
+    const loss = overload && late ? (late.seconds > overload.seconds ? late : overload) : (overload ?? late);
     if (!loss || reading.time < this.reportedAt + SECONDS.betweenReports) return undefined;
     this.overload = this.late = undefined;
     this.reportedAt = reading.time;
@@ -76,7 +79,7 @@ export class Dropouts {
   }
 
   private judge({ time, underruns, buffered }: Reading): void {
-    const latest = this.readings.slice(-WINDOW_READINGS);
+    const latest = this.readings.slice(-this.unjudged);
     const peak = Math.max(...latest.map(({ lag }) => lag));
     const window = { lag: least(latest, "lag"), outputLag: least(latest, "outputLag"), peak };
     if (time > this.episode.grewAt + SECONDS.episode) this.episode = newEpisode();

@@ -47,8 +47,9 @@ async function main(): Promise<void> {
   const context: AudioContext = setAudioContext(new AudioContext({ latencyHint: "playback" }));
   const [master] = await Promise.all([Master.on(context), initAudio({ maxPolyphony: MOST_VOICES })]);
   const clocks = new Clocks(context, () => page.request("time"));
+  const heardBar = () => player.tempo?.barAt(clocks.heardTime);
   const visuals = new Visuals(
-    () => player.bar ?? 0,
+    () => heardBar() ?? 0,
     (id, image) => page.notify("picture", { id, image }),
   );
   let reported = "";
@@ -167,7 +168,7 @@ async function main(): Promise<void> {
     if (playing && count % TICKS.daemonClock === 0) clocks.measureDaemon(1);
     if (count % (playing || master.meter.peak ? TICKS.pulse : TICKS.idlePulse)) return;
     page.notify("pulse", {
-      bar: player.tempo?.barAt(clocks.heardTime) ?? null,
+      bar: heardBar() ?? null,
       cps: cps(),
       beats: player.tempo?.segmentAt(context.currentTime).beats_per_bar ?? 4,
       peak: master.meter.peak,

@@ -11,7 +11,8 @@ import { type Batch, Version } from "./version";
 
 /** One tick more than the 200 ms that the main thread may stall without losing an event. */
 const LOOKAHEAD_SECONDS = 0.225;
-const FIRST_EVENT_SECONDS = 0.07;
+/** Enough to build the first voices, although the audio clock may move on by a buffer at any moment. */
+const FIRST_EVENT_SECONDS = 0.1;
 /** Every query has a fixed cost, so a heavy piece is queried less often, in longer slices. */
 const [SHORTEST_SLICE_SECONDS, LONGEST_SLICE_SECONDS] = [0.05, 0.4];
 /** After a long stall or a sleep, what is more overdue than this is not even queried. */

@@ -1,2 +1,0 @@
-// Strudel ships no types.
-declare module "superdough/reverbGen.mjs";
