@@ -13,7 +13,7 @@ import { type Findings, type Order, trackOf } from "./order";
 import type { Outbox } from "./outbox";
 
 const STEP_FRAMES = 16 * QUANTUM;
-/** Voices count against the cap from when they are scheduled, so this is no longer than the stage's. */
+/** A voice counts towards the limit once it is scheduled, so this must not exceed the stage's look-ahead. */
 const LEAD_SECONDS = 0.05;
 /** Strudel begins a duck from a callback this long before it is due. */
 const DUCK_SECONDS = 0.01;
@@ -43,7 +43,7 @@ export class Performance {
     private findings: Findings,
   ) {
     this.nextBar = order.first_bar;
-    // One track may feed a bus that another reads, although each stem has a bus of its own.
+    // Strudel's own `.bus()` lets one track feed another, so all the stems must share those.
     const shared = getSuperdoughAudioController();
     shared.constructor.prototype.getBus = shared.getBus.bind(shared);
     for (const { name, muted } of piece.tracks) if (!muted) this.busFor(name);

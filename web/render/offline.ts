@@ -1,9 +1,9 @@
 /**
  * An offline context that Strudel can treat as a live one.
  *
- * Strudel frees voices and ducks orbits from `onended`, and makes a voice's own reverb in the background. Offline, the
- * audio would race ahead of all that, differently each time. So it runs in steps, and everything else
- * happens while it stands still. This patches the frame's globals: one frame, one export.
+ * Strudel frees voices and ducks orbits from `onended`, and computes a voice's own reverb in the background.
+ * Offline, the audio would race ahead of all that, differently each time. So it runs in steps, and everything
+ * else happens while it stands still. This patches the frame's globals, so a frame serves only one export.
  */
 
 import { otherTasks } from "../audio/tasks";
@@ -24,7 +24,8 @@ function deferEndings(endings: (() => void)[]): void {
 
 /**
  * Strudel holds pooled nodes and sounding voices weakly, so the garbage collector would decide which
- * filter is reused, with what is left in it, and which voice the cap can end. Here: none, and any.
+ * filter is reused, with what is left in it, and which voice the limit can end.
+ * With this in place of WeakRef, no node is reused and every voice can be ended.
  */
 class FirmRef {
   private target?: object;
@@ -42,7 +43,7 @@ export class Offline {
   private rendered?: Promise<unknown>;
 
   constructor(frames: number, sampleRate: number) {
-    // Its own buffer cannot be done without, but goes unused, so it has one channel that passes for two.
+    // Taps take the sound, so the context's own buffer is wasted. One channel, posing as two, halves it.
     this.context = new OfflineAudioContext(1, frames, sampleRate);
     const two = { value: 2, writable: true };
     Object.defineProperties(this.context.destination, { maxChannelCount: two, channelCount: two });
@@ -65,7 +66,7 @@ export class Offline {
     // Half a quantum early, since the time is rounded up.
     const stopped = frame && this.context.suspend((frame - QUANTUM / 2) / this.context.sampleRate);
     if (this.rendered) this.context.resume();
-    // Not raced with each step, which would leave a listener on it every time.
+    // Only the last step waits for this. Racing it with every step would pile up listeners.
     this.rendered ??= this.startRendering();
     await (stopped || this.rendered);
     await otherTasks();

@@ -1,6 +1,6 @@
 import type { Compiled, Problem } from "../common/protocol";
 
-/** Bars from `first_bar` are played, for what they leave ringing; `frames` from `from_bar` are kept. */
+/** The export is `frames` from `from_bar`. Playing starts at `first_bar`, so that earlier tails are in it. */
 export type Order = {
   compiled: Compiled;
   format: "wav" | "stems" | "midi";

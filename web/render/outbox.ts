@@ -6,7 +6,7 @@ export type Chunk = { part: string; frame: number; payload: ArrayBuffer };
 const MOST_BYTES = 16 << 20;
 /** Half a megabyte of sound. Cues share the link, and must not wait long behind it. */
 const CHUNKS_AN_ANSWER = 8;
-/** An empty answer after this long shows that the frame is alive. */
+/** After this long it answers even with nothing, so that the daemon knows the frame is alive. */
 const ANSWER_MILLISECONDS = 1000;
 
 export class Outbox {

@@ -1,9 +1,9 @@
-/** The voice: one announcement at a time, over music that ducks for it. */
+/** Plays spoken announcements, one at a time, and turns the music down for them. */
 import type { Handlers } from "../common/peer";
 import type { StageParts } from "./parts";
 
 const DUCKED = 10 ** (-12 / 20);
-/** Engines differ in level. At this peak the voice and the ducked music together stay under full scale. */
+/** Speech is scaled to this peak, at which it and the ducked music together stay under full scale. */
 const VOICE_PEAK = 0.7;
 /** The music is down before the first word, and stays there long enough for a next announcement. */
 const SECONDS = { duck: 0.15, hold: 0.25, release: 0.6, cut: 0.005, lookAhead: 0.4 };
@@ -39,7 +39,7 @@ class Announcement {
     return this.parts.context.currentTime + SECONDS.duck;
   }
 
-  /** Until it is handed to the audio clock, it follows its bar through changes of tempo. */
+  /** When it starts. Until that is scheduled, a change of tempo moves it with its bar. */
   get due(): number {
     const line = this.bar === undefined ? undefined : this.parts.player.tempo?.timeAt(this.bar);
     return this.startsAt ?? line ?? this.soonest;

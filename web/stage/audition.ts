@@ -1,4 +1,4 @@
-/** Lets a fader be heard while it moves. The version that its release makes has the level in its text. */
+/** Lets a fader be heard while it moves. On release, the page writes the level into a new version. */
 import type { Handlers } from "../common/peer";
 import type { Piece } from "../strudel/piece";
 import type { StageParts } from "./parts";

@@ -4,7 +4,7 @@ import { installTap, LIMITER_DELAY_FRAMES, Tap, type Totals } from "../audio/cap
 import type { Handlers } from "../common/peer";
 import type { StageParts } from "./parts";
 
-/** A time of the daemon's. If it is a bar, the page knows better when that comes. */
+/** A time on the daemon's clock. If `bar` is given it is used instead, since the tempo may change. */
 type Moment = { at: number; bar: number | null };
 type Start = { id: string; moment: Moment | null; tracks: boolean };
 
@@ -86,7 +86,7 @@ export function capture(parts: StageParts): Handlers {
   const captures = new Map<string, Capture>();
   const installed = installTap(parts.context);
   return {
-    /** Asking again does no harm, which is how the daemon finds out whether this frame is a new one. */
+    /** A running capture is left alone, so the daemon can ask again whenever the frame may be new. */
     async "capture.start"(start: Start) {
       if (parts.context.state !== "running")
         throw new Error("The browser holds the page's audio back until the person clicks in it.");

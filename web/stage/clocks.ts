@@ -1,4 +1,4 @@
-/** Relates the audio clock to the daemon's. Both links are measured all the time, so nothing drifts. */
+/** Relates the audio clock to the system's, and that to the daemon's. Both drift, so it keeps measuring. */
 import type { Reading } from "./dropouts";
 
 const ROUND_TRIPS_KEPT = 24;

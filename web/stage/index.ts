@@ -23,7 +23,7 @@ import { Visuals } from "./visuals";
 
 const TICK_MILLISECONDS = 25;
 const TICKS = { pulse: 2, idlePulse: 8, anchor: 20, daemonClock: 80 };
-/** How long a context that may play takes to start. One that waits for a click never does. */
+/** The longest wait for the audio clock to start. If the browser wants a click first, it never does. */
 const AUDIO_START_MILLISECONDS = 3000;
 
 /** A hidden tab's own timers run once a second at best; a worker's are not held back. */

@@ -2,7 +2,7 @@ import type { Master } from "../audio/master";
 import type { Clocks } from "./clocks";
 import type { Player } from "./player";
 
-/** What the parts of the frame besides the music work with. `notify` goes to the page's `stageHandlers`. */
+/** What announcements, captures and the like need of the stage. `notify` sends to the outer page. */
 export type StageParts = {
   context: AudioContext;
   master: Master;

@@ -1,4 +1,4 @@
-/** Bars against the audio clock's seconds: the page's twin of the daemon's tempo map. */
+/** Converts between bars and the audio clock's seconds, as the daemon's tempo map does for its clock. */
 import type { Segment } from "../common/protocol";
 
 export class Tempo {

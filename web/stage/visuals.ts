@@ -47,7 +47,7 @@ export class Visuals {
     if (piece === this.piece) return;
     this.piece = piece;
     for (const canvas of document.querySelectorAll("canvas")) canvas.getContext("2d")?.reset();
-    // Not at once: this is called while a change takes over, which has no time to spare.
+    // This is called while a change takes over, so the work is put off until the next frame.
     if (piece)
       requestAnimationFrame(() =>
         this.animate(
@@ -57,7 +57,7 @@ export class Visuals {
       );
   }
 
-  /** A visual that throws is not asked for again. */
+  /** If a visual throws, the animation ends. */
   private animate(piece: Piece, scenes: Scene[]): void {
     if (piece !== this.piece || !scenes.length) return;
     if (performance.now() - this.drawnAt >= FRAME_MILLISECONDS) {
