@@ -11,10 +11,6 @@ from tests.support.edits import freeze_browser, lost_seconds, small_piece
 from tests.support.pulse import sink as sink
 
 
-async def reported_seconds(model):
-    return (await model.call("get_session_state")).get("dropouts", {}).get("seconds", 0)
-
-
 async def test_nothing_is_reported_at_the_start_or_after_a_long_silence(home, sink):
     async with home.model() as model:
         for code, seconds in [(small_piece(0), 3), ("silence", 45), (small_piece(0), 3)]:
@@ -30,9 +26,10 @@ async def test_an_overload_is_reported_while_it_lasts(home, sink):
         began = await sink.until_sound()
         await model.call("set_code", code="\n".join(tracks))
         await sink.catch_up(began + 12)
-        told, lost = await reported_seconds(model), lost_seconds(sink, began, await sink.catch_up())
-    print(f"\nthe speakers lost {lost:.2f} s, and {told:.2f} s were reported")
-    assert lost > 2 and told == pytest.approx(lost, abs=1.5)
+        told = (await model.call("get_session_state"))["dropouts"]
+        lost = lost_seconds(sink, began, await sink.catch_up())
+    print(f"\nthe speakers lost {lost:.2f} s; reported: {told}")
+    assert lost > 2 and told["seconds"] == pytest.approx(lost, abs=1.5)
 
 
 async def test_outputs_are_in_line_again_after_a_dropout(home, sink):

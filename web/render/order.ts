@@ -1,16 +1,7 @@
 import type { Compiled, Problem } from "../common/protocol";
+import type { OpenRender } from "../protocol";
 
-/** The export is `frames` from `from_bar`. Playing starts at `first_bar`, so that earlier tails are in it. */
-export type Order = {
-  compiled: Compiled;
-  format: "wav" | "stems" | "midi";
-  first_bar: number;
-  from_bar: number;
-  bars: number;
-  cps: number;
-  rate: number;
-  frames: number;
-};
+export type Order = Omit<OpenRender, "code"> & { compiled: Compiled };
 
 const MOST_PROBLEMS = 20;
 
@@ -20,7 +11,7 @@ export class Findings {
   /** Tracks with events that the page sounds, and with events that it sends elsewhere. */
   readonly inPage = new Set<string>();
   readonly outside = new Set<string>();
-  /** As the code has them. */
+  /** In the order of the code. */
   tracks: string[] = [];
   failure?: Problem;
   levels?: { peak: number; lowestGain: number };
