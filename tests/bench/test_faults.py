@@ -1,4 +1,4 @@
-"""The long fault run (FAULTS and FAULT_SEED change it), and memory over many calls."""
+"""The long fault run (FAULTS and FAULT_SEED change it), a stop in every state, and memory over many calls."""
 
 import os
 
@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 from tests.bench.test_live_coding import piece
-from tests.support.faults import Caller, fault_run
+from tests.support.caller import Caller
+from tests.support.faults import fault_run
 from tests.support.midi import studio as studio
 
 
@@ -15,6 +16,19 @@ async def test_five_hundred_faults(home, studio):
     async with fault_run(home, studio, seed=2) as run:
         await run.go(faults=int(os.environ.get("FAULTS", 500)))
         print(await run.account())
+
+
+@pytest.mark.timeout(3600)
+async def test_a_stop_in_every_state_of_every_actor(home, studio):
+    """With a visible window, which plays on whatever becomes of its actor."""
+    async with fault_run(home, studio, seed=3, has_window=True) as run:
+        await run.begin()
+        await run.stop_in_next_state()
+        while run.states_due:
+            await run.stop_in_next_state()
+    print(run.states.table())
+    # A port's actor is made when the port is first needed, so it is never idle.
+    assert all(actor.startswith("midi:") and state == "idle" for actor, state in run.states.missed())
 
 
 @pytest.mark.timeout(3600)

@@ -1,130 +1,60 @@
-"""The whole rig under several clients, while its parts are killed and frozen in a seeded order."""
+"""The whole rig under several clients, while its parts are killed and frozen in a seeded order.
+
+It is judged at the outputs: the page at a null sink, and scsynth and MIDI through JACK.
+"""
 
 import itertools
-import json
 import os
 import random
 import resource
-import subprocess
 import time
 from collections import Counter
 from contextlib import ExitStack, asynccontextmanager, suppress
-from unittest import mock
 from urllib.parse import urlsplit
 
 import psutil
 import trio
 
-from backline.actors.runtime.lines import Lines
-from backline.daemon import paths
-from tests.support.home import is_alive, until
+from tests.support.actor_states import StatesReached, every_state
+from tests.support.caller import RECOVERY_SECONDS
+from tests.support.caller import Caller as Caller
+from tests.support.claims import Claims
+from tests.support.home import processes_of, until
 from tests.support.lexicon import lexicon_process
-from tests.support.midi import list_instruments
-from tests.support.supercollider import TONE
+from tests.support.outputs import Stop, recorded_outputs
+from tests.support.parts import Parts
+from tests.support.traps import Traps
+from tests.support.wall_clock import wall_clock
+from tests.support.window import desktop
+from tests.support.workload import Workload
 
-ANSWER_SECONDS = 60
-RECOVERY_SECONDS = 90
 PARTS = ("browser", "sclang", "scsynth", "midi", "lexicon", "client", "daemon")
-FAULTS = [*itertools.product(("kill", "freeze"), PARTS), ("fill", "disk")]
+FAULTS = [
+    *itertools.product(("kill", "freeze"), PARTS),
+    ("fill", "disk"),
+    ("set back", "clock"),
+    ("take away", "JACK"),
+    ("edit", "heavy piece"),
+]
 # A frozen one of these is sometimes left so, for Backline to notice and replace.
 REPLACED_WHEN_FROZEN = ("browser", "sclang", "midi")
-
-
-def piece(number):
-    return f"""setcps(2)
-        kick: s("bd*4").n({number})
-        keys: note("{48 + number % 24} 80").midi('box')
-        tone: note("e4*2").sc('tone')"""
-
-
-class Caller:
-    """A bare MCP client, which unlike the official one lets its shim be killed."""
-
-    def __init__(self, home, kind="model"):
-        self.home, self.kind = home, kind
-        self.process = None
-        self._ids = itertools.count()
-
-    async def _connect(self):
-        if self.kind == "model":
-            shim, pipes = (
-                [self.home.bin / "backline-mcp"],
-                {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE},
-            )
-            self.process = await trio.lowlevel.open_process(shim, env=self.home.process_env, **pipes)
-            self._stream = self.process.stdio
-        else:
-            self._stream = await trio.open_unix_socket(self._socket_path())
-            await self._send(method="backline/hello", params={"kind": self.kind})
-        self._lines = Lines(self._stream, 1 << 24)
-        client = {"name": "test", "version": "0"}
-        await self._request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
-        await self._send(method="notifications/initialized")
-
-    def _socket_path(self):
-        with mock.patch.dict(os.environ, self.home.env):
-            return paths.socket_path()
-
-    async def _send(self, **message):
-        await self._stream.send_all(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-
-    async def _request(self, method, **params):
-        await self._send(id=(wanted := next(self._ids)), method=method, params=params)
-        async for line in self._lines:
-            if (message := json.loads(line)).get("id") == wanted:
-                return message["result"]
-        raise ConnectionError
-
-    async def attempt(self, tool, /, **arguments):
-        """The reply's JSON, with its plain block as `text`; None for a failure, or a lost connection."""
-        try:
-            with trio.fail_after(ANSWER_SECONDS):
-                if not hasattr(self, "_lines"):
-                    await self._connect()
-                result = await self._request("tools/call", name=tool, arguments=arguments)
-        except trio.TooSlowError:
-            raise AssertionError(f"{tool} was left unanswered") from None
-        except (OSError, trio.BrokenResourceError):
-            await self.close()
-            return None
-        first, *more = result["content"]
-        self.last = json.loads(first["text"]) | {"text": more and more[0].get("text")}
-        assert not (result.get("isError") and "hit a fault" in self.last["error"]), self.last
-        return None if result.get("isError") or self.last.get("status") == "working" else self.last
-
-    async def insist(self, tool, /, **arguments):
-        try:
-            return await until(lambda: self.attempt(tool, **arguments), RECOVERY_SECONDS, tool)
-        except AssertionError as error:
-            raise AssertionError(f"{error}: {getattr(self, 'last', None)}") from None
-
-    async def close(self):
-        vars(self).pop("_lines", None)
-        if self.process:
-            self.process.kill()
-            await self.process.wait()
-        if stream := vars(self).pop("_stream", None):
-            await stream.aclose()
-
-
-def processes_of(home):
-    """All that was started for this home and still runs."""
-    found = psutil.process_iter(["environ", "name"])
-    mine = [each for each in found if (each.info["environ"] or {}).get("BACKLINE_HOME") == str(home.path)]
-    return [each for each in mine if is_alive(each.pid)]
+CLOCK_STEP_SECONDS = 120
+JACK_AWAY_SECONDS = 3
 
 
 class FaultRun:
-    def __init__(self, home, studio, device, seed, cleanup):
-        self.home, self.device, self.cleanup = home, device, cleanup
-        # Two streams, so that the order of faults does not depend on how far the clients get.
-        self.random, self.whim = random.Random(seed), random.Random(seed)
-        self.musician, self.engineer, self.dj, self.host = self.clients = [Caller(home) for _ in range(4)]
-        self.observer, self.page = Caller(home), Caller(home, "page")
-        self.versions, self.requests, self.delivered = {}, set(), set()
-        self.counts = Counter()
-        self.numbers = itertools.count()
-        self.frozen = []
+    def __init__(self, home, outputs, seed, cleanup):
+        self.home, self.outputs, self.cleanup = home, outputs, cleanup
+        # The clients have a stream of their own, so the order of faults does not depend on how far they get.
+        self.random = random.Random(seed)
+        self.counts, self.states = Counter(), StatesReached()
+        self.workload = Workload(home, seed, self.counts)
+        self.observer, self.terminal = Caller(home), Caller(home, "cli")
+        self.parts, self.traps = Parts(home), Traps(home)
+        self.clock = cleanup.enter_context(wall_clock(home))
+        self.claims = Claims(home, outputs.page)
+        self.faults_due, self.states_due = [], []
+        self.jack_left_at = None
         self.start_lexicon(0)
         home.configure(lexicon={"base_url": self.lexicon.url}, speech={"engine": "espeak-ng"})
 
@@ -133,201 +63,174 @@ class FaultRun:
             lexicon_process("--port", port, "--log", self.home.path / "lexicon.log")
         )
 
-    async def change(self, caller):
-        code = piece(next(self.numbers))
-        if reply := await caller.attempt("set_code", code=code, at=self.whim.choice(["now", "bar"])):
-            self.versions[reply["version"]] = code
-        return reply
-
-    async def request(self):
-        if reply := await self.page.attempt("submit_request", text=f"request {next(self.numbers)}"):
-            self.requests.add(reply["id"])
-        await self.take_requests()
-
-    async def take_requests(self):
-        for request in ((await self.host.attempt("check_requests")) or {}).get("requests", []):
-            self.delivered.add(request["id"])
-            await self.host.attempt("answer_request", id=request["id"], message="Heard")
-
-    def chores(self):
-        engineer, dj, host = self.engineer.attempt, self.dj.attempt, self.host.attempt
-        return [
-            [lambda: self.change(self.musician), lambda: self.musician.attempt("list_history", filter="bd")],
-            [
-                lambda: engineer("sc_eval", code="1 + 1", timeout=5),
-                lambda: engineer("send_midi", instrument="box", messages=[{"note": 30, "seconds": 0.3}]),
-            ],
-            [
-                lambda: dj("search_tracks", filter={}),
-                lambda: dj("create_playlist", name=f"Set {next(self.numbers)}"),
-            ],
-            [
-                self.request,
-                self.request,
-                lambda: host("dj_speak", text="Hi"),
-                lambda: host("listen", seconds=0.5),
-            ],
-        ]
-
-    async def work(self, chores, enough):
-        while not enough.is_set():
-            await self.whim.choice(chores)()
-            self.counts["calls"] += 1
-            await trio.sleep(self.whim.uniform(0.05, 0.4))
-
-    def servers(self):
-        return [each.pid for each in processes_of(self.home) if each.info["name"] == "scsynth"]
-
-    async def find_parts(self):
-        state = await self.observer.insist("get_session_state")
-        pids = {actor["name"].partition(":")[0]: actor["pid"] for actor in state["actors"] if "pid" in actor}
-        client = self.random.choice(self.clients).process
-        daemon = json.loads((await self.home.cli("status", "--json")).stdout)["pid"]
-        pids |= {"browser": pids.get("page"), "daemon": daemon, "lexicon": self.lexicon.pid}
-        pids |= {"scsynth": next(iter(self.servers()), None), "client": client and client.pid}
-        return {part: psutil.Process(pids[part]) for part in PARTS if pids.get(part) and is_alive(pids[part])}
+    def next_faults(self, count):
+        """Every fault comes once before any comes again, and a round does one thing to a part."""
+        chosen = {}
+        while len(chosen) < count:
+            if fault := next((each for each in self.faults_due if each[1] not in chosen), None):
+                self.faults_due.remove(fault)
+                chosen[fault[1]] = fault
+            else:
+                self.faults_due += self.random.sample(FAULTS, len(FAULTS))
+        # Edits need a daemon that answers, so they come first.
+        return sorted(chosen.values(), key=lambda fault: fault[0] != "edit")
 
     async def inject(self, count):
-        parts = await self.find_parts()
-        parts["disk"] = parts["daemon"]
-        while count and parts:
-            action, part = self.random.choice(FAULTS)
-            with suppress(KeyError, psutil.NoSuchProcess):
-                process = parts.pop(part)
-                if action == "kill":
-                    process.kill()
-                    await until(lambda pid=process.pid: not is_alive(pid))
-                elif action == "freeze":
-                    for each in [process, *(process.children(recursive=True) if part == "browser" else [])]:
-                        each.suspend()
-                        self.frozen.append((part, each))
-                else:  # no file of the daemon's can grow or change
-                    process.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
-                self.counts[f"{action} {part}"] += 1
-                count -= 1
-                await trio.sleep(self.random.uniform(0, 0.3))
-
-    def mend(self, parts):
-        """What a person would do: thaw, make room on the disk, and open Lexicon again."""
-        for part, process in self.frozen:
-            with suppress(psutil.NoSuchProcess):
-                if part in parts:
-                    process.resume()
-        if "disk" in parts:
-            for process in processes_of(self.home):
+        client = self.random.choice(self.workload.clients).process
+        status = await self.terminal.insist("daemon_status")
+        processes = self.parts.find(status, lexicon=self.lexicon.pid, client=client and client.pid)
+        for action, part in self.next_faults(count):
+            if part in PARTS and part not in processes:
+                continue
+            if action == "kill":
+                await self.parts.kill(processes[part])
+            elif action == "freeze":
+                self.parts.freeze(part, processes[part])
+            elif action == "fill":  # no file of the daemon's can grow or change
                 with suppress(psutil.NoSuchProcess):
-                    process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-        if "lexicon" in parts and self.lexicon.poll() is not None:
-            self.start_lexicon(urlsplit(self.lexicon.url).port)
+                    processes["daemon"].rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+            elif action == "set back":
+                self.clock.set(self.clock.ahead - CLOCK_STEP_SECONDS)
+            elif action == "take away":
+                self.outputs.take_jack_away()
+                self.jack_left_at = trio.current_time()
+            else:
+                await self.workload.edit_heavy_piece(self.observer)
+            self.counts[f"{action} {part}"] += 1
+            await trio.sleep(self.random.uniform(0, 0.3))
 
-    async def mend_most(self):
-        await trio.sleep(self.random.uniform(0.1, 0.8))
-        left = self.random.choice([*REPLACED_WHEN_FROZEN, *[None] * 12])
-        self.mend({*PARTS, "disk"} - {left})
+    async def mend(self, left_frozen=None):
+        """What a person would do: thaw, make room on the disk, and start Lexicon and JACK again."""
+        self.parts.thaw(but=left_frozen)
+        for process in processes_of(self.home):
+            with suppress(psutil.NoSuchProcess):
+                process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        if self.lexicon.poll() is not None:
+            self.start_lexicon(urlsplit(self.lexicon.url).port)
+        if self.jack_left_at:
+            await trio.sleep_until(self.jack_left_at + JACK_AWAY_SECONDS)
+            await self.outputs.bring_jack_back()
+            self.jack_left_at = None
 
     async def all_is_back(self):
-        """Only looks: nothing here would start the music again."""
+        """Only looks and listens: nothing here would start the music again."""
 
-        async def page_sounds():
+        async def has_settled():
             state = await self.observer.insist("get_session_state")
-            settled = all(actor["state"] in ("idle", "running", "waiting") for actor in state["actors"])
-            return settled and state["playing"] and state["peak_db"] is not None
+            resting = ("idle", "running", "waiting")
+            return state["playing"] and all(actor["state"] in resting for actor in state["actors"])
 
         try:
-            await until(page_sounds, RECOVERY_SECONDS)
-            heard = len(self.device.notes)
-            await until(lambda: 80 in self.device.notes[heard:], RECOVERY_SECONDS, "the piece reaches MIDI")
-            await until(self.supercollider_sounds, RECOVERY_SECONDS)
+            await until(has_settled, RECOVERY_SECONDS, "the state says that the piece plays")
+            await self.workload.own_sounds_end()
+            await self.outputs.all_sound(within=RECOVERY_SECONDS)
         except AssertionError as error:
-            raise AssertionError(f"{error}: {self.observer.last}") from None
+            raise AssertionError(f"{error}: {await self.observer.attempt('get_session_state')}") from None
         assert (await self.observer.insist("sc_eval", code="1 + 1"))["result"] == "2"
         await self.observer.insist("library_info")
-        await until(lambda: len(self.servers()) == 1, what="one scsynth runs")
-
-    async def supercollider_sounds(self):
-        reply = await self.observer.attempt("sc_query", expression="s.numSynths", timeout=10)
-        return reply and reply["value"] and reply["value"] > 0
+        await until(lambda: len(self.parts.servers()) == 1, what="one scsynth runs")
 
     async def round_of_work(self, faults):
-        enough = trio.Event()
-        async with trio.open_nursery() as nursery:
-            for chores in self.chores():
-                nursery.start_soon(self.work, chores, enough)
-            await self.inject(faults)
-            await self.mend_most()
-            enough.set()
+        async with self.claims.checked():
+            async with self.workload.at_work():
+                await self.inject(faults)
+                await trio.sleep(self.random.uniform(0.1, 0.8))
+                await self.mend(left_frozen=self.random.choice([*REPLACED_WHEN_FROZEN, *[None] * 12]))
+            await self.all_is_back()
 
     async def round_with_stop(self, faults):
         await self.inject(faults)
-        self.mend({"daemon"})
-        reply = await self.observer.attempt("stop")
-        assert reply and (reply["stopped"] or reply["unconfirmed"]), self.observer.last
-        self.counts["stops" if reply["stopped"] else "stops that named something unconfirmed"] += 1
-        self.mend({*PARTS, "disk"})
-        await self.device.falls_silent()
-        notes = len(self.device.notes)
+        self.parts.thaw(only="daemon")
+        stop = Stop.of(self.observer, await self.observer.attempt("stop"))
+        await self.mend()
+        await self.stays_stopped(stop)
+
+    async def round_with_stop_in_state(self, actor, state):
+        """A crashing actor is sometimes left so through the stop. Then it has to be named, if it sounds."""
+        await self.traps.bring(self.terminal, actor, state)
+        self.states.add(await self.terminal.insist("daemon_status"))
+        if state == "waiting" or (state != "starting" and self.random.random() < 0.75):
+            self.traps.clear()
+        call = await self.observer.send("stop")
+        if state == "starting":
+            await trio.sleep(self.random.uniform(0.01, 0.2))
+            self.traps.clear()
+        stop = Stop.of(self.observer, await self.observer.reply(call))
+        self.traps.clear()
+        if stop.named:
+            await self.observer.insist("restart_device", name=actor)
+        await self.stays_stopped(stop)
+
+    async def stays_stopped(self, stop):
+        self.counts["stops that named something unconfirmed" if stop.named else "stops"] += 1
         await self.observer.insist(
             "sc_eval", code="1"
         )  # by when anything that would resume has had its chance
+        await self.outputs.assert_stopped(stop)
         assert not (await self.observer.insist("get_session_state"))["playing"]
-        await self.device.falls_silent()
-        assert len(self.device.notes) == notes
-        await self.start_music()
+        await self.workload.start_music(self.observer)
+        await self.all_is_back()
 
-    async def start_music(self):
-        await self.observer.insist("sc_boot_server")
-        await until(lambda: self.change(self.observer), RECOVERY_SECONDS)
+    async def begin(self):
+        await self.observer.insist("get_set_list")
+        await self.home.kill_daemon()
+        await self.home.cli("restart")
+        self.states.add(await self.terminal.insist("daemon_status"))
+        await self.outputs.assert_stopped(
+            Stop.of(self.terminal, await self.terminal.attempt("stop")), watch=0
+        )
+        await self.workload.start_music(self.observer)
+        await self.all_is_back()
+
+    async def play_round(self, play, *arguments):
+        self.counts["rounds"] += 1
+        before, began = Counter(self.counts), time.monotonic()
+        try:
+            await play(*arguments)
+        finally:
+            done = f"{play.__name__}{arguments}: {', '.join(self.counts - before)}"
+            print(f"{self.counts['rounds']}: {time.monotonic() - began:.0f} s, {done}", flush=True)
+        self.parts.thaw()
 
     async def go(self, faults, at_once=5):
-        await self.observer.insist("sc_boot_server")
-        await self.observer.insist("sc_eval", code=f"{TONE}; s.sync")
-        await self.start_music()
-        await self.all_is_back()
-        while (done := sum(self.counts[" ".join(fault)] for fault in FAULTS)) < faults:
-            self.counts["rounds"] += 1
-            before, began = Counter(self.counts), time.monotonic()
-            try:
-                play = self.round_with_stop if self.counts["rounds"] % 4 == 2 else self.round_of_work
-                await play(min(at_once, faults - done))
-                await self.all_is_back()
-            finally:
-                print(
-                    f"{done}: {time.monotonic() - began:.0f} s, {', '.join(self.counts - before)}", flush=True
-                )
-            self.mend({*PARTS})
-            self.frozen.clear()
+        await self.begin()
+        for turn in itertools.count():
+            if (left := faults - sum(self.counts[" ".join(fault)] for fault in FAULTS)) <= 0:
+                return
+            await self.play_round(
+                self.round_with_stop if turn % 4 == 1 else self.round_of_work, min(at_once, left)
+            )
+            if turn % 2 == 0:
+                await self.stop_in_next_state()
+
+    async def stop_in_next_state(self):
+        if not self.states_due:
+            actors = (await self.terminal.insist("daemon_status"))["actors"]
+            self.states_due = every_state(self.random, sorted(actor["name"] for actor in actors))
+        await self.play_round(self.round_with_stop_in_state, *self.states_due.pop())
 
     async def account(self):
-        for version, code in self.versions.items():
-            assert (await self.observer.insist("get_code", version=version))["text"] == code
-        for client in (self.musician, self.engineer, self.dj, self.observer):
-            await client.close()
-
-        async def all_delivered():
-            await self.take_requests()
-            return self.requests <= self.delivered
-
-        await until(all_delivered, what="every request is delivered")
-        await self.host.close()
+        await self.claims.caller.close()
+        await self.workload.account(self.observer)
         await self.home.cli("quit")
-        await self.device.falls_silent()
+        await self.outputs.assert_stopped(Stop(time.monotonic()), watch=0.3)
         await until(lambda: not processes_of(self.home), what="no process is left")
-        return dict(sorted(self.counts.items())) | {
-            "versions": len(self.versions),
-            "requests": len(self.requests),
-        }
+        print(self.states.table())
+        totals = {"versions": len(self.workload.versions), "requests": len(self.workload.requests)}
+        return dict(sorted(self.counts.items())) | totals | {"dropouts reported": self.claims.reported}
 
 
 @asynccontextmanager
-async def fault_run(home, studio, seed):
-    device = await studio.device("box")
-    list_instruments(home.path, {"id": "box", "port": "box"})
-    with ExitStack() as cleanup:
-        run = FaultRun(home, studio, device, int(os.environ.get("FAULT_SEED", seed)), cleanup)
-        try:
-            yield run
-        finally:
-            run.mend({*PARTS, "disk"} - {"lexicon"})
-            with trio.CancelScope(shield=True):
-                for caller in (*run.clients, run.observer, run.page):
-                    await caller.close()
+async def fault_run(home, studio, seed, has_window=False):
+    async with recorded_outputs(home, studio) as outputs:
+        with ExitStack() as cleanup:
+            run = FaultRun(home, outputs, int(os.environ.get("FAULT_SEED", seed)), cleanup)
+            if has_window:
+                cleanup.enter_context(desktop(home))
+            try:
+                yield run
+            finally:
+                run.parts.thaw()
+                with trio.CancelScope(shield=True):
+                    for caller in (*run.workload.callers, run.observer, run.terminal, run.claims.caller):
+                        await caller.close()

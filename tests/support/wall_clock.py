@@ -52,8 +52,9 @@ def wall_clock(home, ahead=0):
     clock = WallClock(home, ahead)
     # A process that is killed leaves libfaketime's shared memory behind, so all use that of one that is not.
     script = "import os, sys; print(os.environ['FAKETIME_SHARED'], flush=True); sys.stdin.read()"
+    environment = {name: value for name, value in home.env.items() if name != "BACKLINE_HOME"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script], env=home.process_env, **pipes) as keeper:
+    with subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as keeper:
         home.env["FAKETIME_SHARED"] = keeper.stdout.readline().strip()
         try:
             yield clock
