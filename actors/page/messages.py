@@ -18,7 +18,6 @@ class PageJoined(Event):
 
     playback: Playback
     edits: tuple[str, ...] = ()
-    stopped: bool = False
 
 
 @dataclass(frozen=True)

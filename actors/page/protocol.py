@@ -235,6 +235,7 @@ class Hello(ToDaemon[None], method="hello"):
     """`edits` and `stopped` are what the person did while there was no daemon."""
 
     build: str
+    daemon_id: str | None  # of the daemon that gave the page its epoch
     playback: Playback
     edits: tuple[str, ...]
     stopped: bool
@@ -245,10 +246,12 @@ class Hello(ToDaemon[None], method="hello"):
 
 @dataclass(frozen=True)
 class Role(ToPage[None], method="role"):
-    """The answer to `Hello`. An `epoch` above the page's own is a stop that it missed."""
+    """The answer to `Hello`."""
 
     active: bool
+    daemon_id: str
     epoch: int
+    missed_stop: bool
 
 
 @dataclass(frozen=True)

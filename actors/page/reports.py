@@ -1,6 +1,5 @@
 """What the playing page reports, passed on to those whom it concerns."""
 
-from dataclasses import replace
 from typing import Any, Literal
 
 from backline.actors.formats.tempo_map import TempoMap
@@ -11,7 +10,7 @@ from backline.actors.runtime.signal import Signal
 from backline.actors.transport.messages import Anchor, PageLost
 
 from .messages import PageAway, PageJoined, PageSaid
-from .protocol import CapturedBlock, Cues, Hello, Pace, Playback, Reloading, ToDaemon
+from .protocol import CapturedBlock, Cues, Pace, Playback, Reloading, ToDaemon
 
 
 class Reports:
@@ -28,13 +27,15 @@ class Reports:
     def since_last_stop(self, playback: Playback) -> Playback:
         """What the page will report once it has been told the present epoch."""
         stops = self._context.stops
-        if stops.came_since(playback.epoch):
-            return Playback(playback.audio, None, None, stops.epoch)
-        return replace(playback, epoch=stops.epoch)
+        return (
+            Playback(playback.audio, None, None, stops.epoch)
+            if stops.came_since(playback.epoch)
+            else playback
+        )
 
-    def page_joined(self, hello: Hello) -> None:
-        self.playback = self.since_last_stop(hello.playback)
-        self._context.publish(PageJoined(self.playback, hello.edits))
+    def page_joined(self, joined: PageJoined) -> None:
+        self.playback = joined.playback
+        self._context.publish(joined)
 
     def page_away(self, how: Literal["reloading", "gone"]) -> None:
         self.playback, self.keeps_time = None, False

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import trio
 from pydantic import ValidationError
@@ -13,6 +14,7 @@ from backline.actors.runtime.signal import Signal
 
 from .address import Address
 from .link import Link, Packet, admit
+from .messages import PageJoined
 from .protocol import (
     TO_DAEMON,
     Bye,
@@ -117,22 +119,23 @@ class Tabs:
             self.links.append(link)
             for shown in self._context.supervisor.events.displayed.values():
                 link.tell(ShowTopic(shown.topic, shown.data))
-        has_music, rival = self._reports.since_last_stop(hello.playback).has_music, self._reports.playback
-        wins = hello.claim or (not (rival and rival.has_music) and (has_music or not hello.standby))
-        if self.active in (None, link) or wins:
-            self._activate(link, hello)
-        else:
-            link.tell(Role(False, self._context.stops.epoch))
+        stops, rival = self._context.stops, self._reports.playback
+        epoch = stops.own_epoch(hello.playback.epoch, hello.daemon_id)
+        playback = self._reports.since_last_stop(replace(hello.playback, epoch=epoch))
+        wins = hello.claim or (not (rival and rival.has_music) and (playback.has_music or not hello.standby))
+        is_active = self.active in (None, link) or wins
+        link.tell(Role(is_active, stops.daemon_id, stops.epoch, stops.came_since(epoch)))
+        if is_active:
+            self._activate(link, PageJoined(playback, hello.edits))
 
-    def _activate(self, link: Link, hello: Hello) -> None:
-        epoch = self._context.stops.epoch
+    def _activate(self, link: Link, joined: PageJoined) -> None:
         if self.active not in (None, link):
-            self.active.tell(Role(False, epoch))
+            stops = self._context.stops
+            self.active.tell(Role(False, stops.daemon_id, stops.epoch, missed_stop=False))
             self._reports.page_away("reloading")
         self.active = link
-        link.tell(Role(True, epoch))
         self._context.set_running()
-        self._reports.page_joined(hello)
+        self._reports.page_joined(joined)
         self._joined.fire()
 
     def _leave(self, link: Link) -> None:

@@ -5,6 +5,7 @@ for, and is dropped once the epoch has moved on. It is a count and not a time, s
 changes nothing. The record is stored, so a stop also reaches an actor whose next run is in the next daemon.
 """
 
+import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -33,6 +34,8 @@ class Stops:
         self._store = store
         self._events = events
         self._record = store.get(RECORD)
+        self._first_epoch = self._record.epoch
+        self.daemon_id = secrets.token_hex(8)
         # The epoch of the latest stop that each actor was told of. An answer to an earlier one is not enough.
         self._told_at: dict[str, int] = {}
         # Each actor's latest answer: the epoch that it was for, and what is in doubt.
@@ -45,6 +48,13 @@ class Stops:
 
     def came_since(self, epoch: int) -> bool:
         return epoch < self._record.epoch
+
+    def own_epoch(self, epoch: int, daemon_id: str | None) -> int:
+        """An epoch that another daemon gave out is before every stop of this one, whatever its number.
+
+        The number can be ahead of ours, since a full disk or a repair can leave the stored count behind.
+        """
+        return epoch if daemon_id == self.daemon_id else min(epoch, self._first_epoch)
 
     def rig_stopped_since(self, epoch: int) -> bool:
         """Like `came_since`, for sound that `stop_music` leaves alone."""

@@ -8,6 +8,7 @@ import { beatsPerBar } from "./source/metre";
 import { connection, failure, head } from "./state";
 
 const UNSENT = "unsent edits";
+let daemonId: string | null = null;
 let wasStandby = false;
 
 const unsentEdits = (): string[] => JSON.parse(localStorage.getItem(UNSENT) ?? "[]");
@@ -62,16 +63,18 @@ export function greet(claim = false): void {
     stopped: controller.hasUntoldStop,
     claim,
     standby: wasStandby,
+    daemon_id: daemonId,
     build: served("build"),
     own_browser: isOwnBrowser,
   });
 }
 
 export const tabHandlers = {
-  role({ active, epoch }) {
+  role({ active, daemon_id, epoch, missed_stop }) {
+    daemonId = daemon_id;
     connection.value = active ? "active" : "standby";
     wasStandby = !active;
-    controller.setEpoch(epoch);
+    controller.setEpoch(epoch, missed_stop);
     if (active) stage.measureClock();
     else controller.stop();
   },

@@ -106,10 +106,12 @@ export type FollowTempo = {
   segments: Array<Segment> | null;
 };
 
-/** The answer to `Hello`. An `epoch` above the page's own is a stop that it missed. */
+/** The answer to `Hello`. */
 export type Role = {
   active: boolean;
+  daemon_id: string;
   epoch: number;
+  missed_stop: boolean;
 };
 
 /** This many of the edits in `Hello` are stored, the last as `version`. */
@@ -289,6 +291,7 @@ export type Reloading = Record<string, never>;
 /** `edits` and `stopped` are what the person did while there was no daemon. */
 export type Hello = {
   build: string;
+  daemon_id: string | null;
   playback: Playback;
   edits: Array<string>;
   stopped: boolean;

@@ -1,5 +1,7 @@
 """The music across the death of the daemon, the browser and the page."""
 
+import resource
+
 import psutil
 import trio
 
@@ -53,6 +55,22 @@ async def test_the_person_s_stop_holds_although_the_daemon_was_away(home):
         await tab.click("#stop")
         await state_when(model, lambda state: state["started"])
         assert (await model.call("set_tempo", bpm=100))["status"] == "stopped"
+
+
+async def test_a_stop_reaches_a_page_that_has_seen_more_stops_than_were_stored(home):
+    async with model_and_tab(home) as (model, tab):
+        psutil.Process((await home.status())["pid"]).rlimit(
+            resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY)
+        )
+        for _ in range(3):
+            await model.call("stop")
+        await home.kill_daemon()
+        await tab.shows("#connection", "Reconnecting")
+        await tab.type_code('setcps(2)\nnote("c3*4")')
+        await tab.press("Control+Enter")
+        await tab.shows("#bpm", "480")
+        await model.call("stop")
+        await tab.shows("#bpm", "–")  # noqa: RUF001
 
 
 async def test_a_headless_browser_comes_back_but_not_after_stop_or_quit(home):

@@ -111,9 +111,8 @@ export class PlaybackController {
     return { bar: answer.bar, seconds: answer.seconds, playback: this.playback };
   }
 
-  /** Takes the daemon's word for the epoch. One that has risen is a stop, which this waits for. */
-  setEpoch(epoch: number): Promise<void> {
-    const isStop = epoch > this.playback.epoch;
+  /** Takes the daemon's word for the epoch. It resolves once the latest stop is certain. */
+  setEpoch(epoch: number, isStop = epoch > this.playback.epoch): Promise<void> {
     this.playback = { ...this.playback, epoch };
     if (!isStop) return this.stopping;
     this.hasUntoldStop = false;
