@@ -1,6 +1,5 @@
 """Stop silences a MIDI port in every state, or names it. MIDI comes back by itself when JACK does."""
 
-import json
 import signal
 import time
 from contextlib import suppress
@@ -9,8 +8,17 @@ import psutil
 import trio
 import trio.testing
 
-from tests.support.home import is_alive, until
-from tests.support.midi import START, STOP, TICK, comes_to, hanging, is_note_on, list_instruments
+from tests.support.home import until
+from tests.support.midi import (
+    START,
+    STOP,
+    TICK,
+    comes_to,
+    hanging,
+    hold_a_note_and_kill_the_daemon,
+    is_note_on,
+    list_instruments,
+)
 from tests.support.midi import studio as studio
 
 PORT_ACTOR = "midi:Box:in"
@@ -108,14 +116,7 @@ async def test_an_unplugged_port_is_named_at_each_stop_until_it_is_silent(home, 
 
 async def test_a_dead_daemons_notes_are_named_and_end_when_their_port_is_back(home, studio):
     box = await studio.device("Box")
-    await home.cli("call", "send_midi", json.dumps({"instrument": "Box", "messages": HELD}))
-    await box.gets(is_note_on)
-    await home.cli("call", "set_volume", '{"db": 0}')  # its commit comes after that of the notes
-    child, daemon = await child_of(home), psutil.Process((await home.status())["pid"])
-    daemon.suspend()
-    child.send_signal(signal.SIGKILL)
-    daemon.kill()
-    await until(lambda: not is_alive(daemon.pid))
+    await hold_a_note_and_kill_the_daemon(home, box, signal.SIGKILL)
     box.unplug()
     async with home.model() as model:
         assert names_box(await model.call("stop"))

@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
-from tests.support.home import until
+from tests.support.home import is_alive, until
 from tests.support.jack import ENDS_WITH_PARENT, RATE, Jack
 
 SOUNDFONT = "/usr/share/sounds/sf2/TimGM6mb.sf2"
@@ -135,6 +136,20 @@ async def comes_to(home, actor, state):
         return (await home.actor(actor) or {}).get("state") == state
 
     await until(is_there, what=f"{actor} is {state}")
+
+
+async def hold_a_note_and_kill_the_daemon(home, device, child_gets):
+    """The port's process gets its signal at the same moment, so that neither can end the note."""
+    held = {"instrument": device.port, "messages": [{"note": 69, "seconds": 300}]}
+    await home.cli("call", "send_midi", json.dumps(held))
+    await device.gets(is_note_on)
+    await home.cli("call", "set_volume", '{"db": 0}')  # its commit comes after that of the note
+    child = psutil.Process((await home.actor(f"midi:{device.port}"))["pid"])
+    daemon = psutil.Process((await home.status())["pid"])
+    daemon.suspend()
+    child.send_signal(child_gets)
+    daemon.kill()
+    await until(lambda: not is_alive(daemon.pid))
 
 
 def list_instruments(folder, *instruments):

@@ -8,8 +8,14 @@ import psutil
 import pytest
 import trio
 
-from tests.support.home import is_alive, until
-from tests.support.midi import comes_to, hanging, is_note_on, list_instruments
+from tests.support.home import until
+from tests.support.midi import (
+    comes_to,
+    hanging,
+    hold_a_note_and_kill_the_daemon,
+    is_note_on,
+    list_instruments,
+)
 from tests.support.midi import studio as studio
 
 FLUTE = [0xC0, 73]
@@ -153,15 +159,8 @@ async def test_notes_end_when_the_daemon_is_killed(home, studio):
 @pytest.mark.parametrize("child_gets", [signal.SIGSTOP, signal.SIGKILL])
 async def test_notes_end_when_the_daemon_and_its_child_go_at_once(home, studio, child_gets):
     box = await studio.device("Box")
-    await home.cli("call", "send_midi", json.dumps({"instrument": "Box", "messages": HELD_FLUTE}))
-    await box.gets(is_note_on)
-    await home.cli("call", "set_volume", '{"db": 0}')  # whose commit comes after that of the notes
-    child, daemon = (await home.actor("midi:Box:in"))["pid"], psutil.Process((await home.status())["pid"])
-    daemon.suspend()
-    psutil.Process(child).send_signal(child_gets)
-    daemon.kill()
+    await hold_a_note_and_kill_the_daemon(home, box, child_gets)
     if child_gets == signal.SIGKILL:
-        await until(lambda: not is_alive(daemon.pid))
         await home.status()
     await box.falls_silent()
 
