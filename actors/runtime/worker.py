@@ -28,9 +28,9 @@ import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
+import psutil
 import trio
 
 from .actor import Context
@@ -61,13 +61,10 @@ USUAL = Patience()
 REAL_TIME = Patience(silent=3, starting=15, busy=3, when_idle=True)
 
 
-def processor_ticks(pid: int) -> int:
-    """Always 0 on a system without /proc, where a busy child so gets no extra patience."""
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return 0
-    return int(fields[11]) + int(fields[12])
+def processor_seconds(pid: int) -> float:
+    with suppress(psutil.Error):
+        return sum(psutil.Process(pid).cpu_times()[:2])
+    return 0
 
 
 class Worker(Channel, trio.abc.AsyncResource):
@@ -182,7 +179,7 @@ class Worker(Channel, trio.abc.AsyncResource):
 
     async def _stays_silent(self) -> bool:
         """Counts our own one-second waits, so that a stall of the daemon is not held against the child."""
-        heard, silent, idle, ticks = self._frames_heard, 0, 0, None
+        heard, silent, idle, used = self._frames_heard, 0, 0, None
         limit = self._patience.silent if heard else self._patience.starting
         while idle < limit and silent < max(limit, self._patience.busy):
             await trio.sleep(1)
@@ -190,9 +187,9 @@ class Worker(Channel, trio.abc.AsyncResource):
                 return False
             if not silent:
                 self._send(Frame("ping"))
-            before, ticks = ticks, processor_ticks(self.pid)
+            before, used = used, processor_seconds(self.pid)
             silent += 1
-            idle = idle + 1 if before in (None, ticks) else 0
+            idle = idle + 1 if before in (None, used) else 0
         return True
 
     async def _log_output(self, printed_all: trio.Event) -> None:

@@ -70,6 +70,7 @@ async def show(call, scale, turn, page):
     await call("check_requests")
     await call("answer_request", id=request["id"], message="Coming")
     await call("stop")
+    await page.insist("stop")  # only the person lifts the limits of a show
 
 
 async def midi(call, scale, turn):
@@ -91,6 +92,8 @@ async def supercollider(call, scale, turn):
     await call(
         "sc_eval", code="".join(f"Pdef(\\p{n}, Pbind(\\degree, {turn}));\n" for n in range(10 * scale))
     )
+    job = await call.model.call("sc_eval", code="60.wait", timeout=0.05)
+    await call("cancel_job", job=job["job"])
     await call("sc_query", expression=f"(1..{100 * scale})")
     long = await call.model.call("sc_eval", code=f"String.fill({30_000 * scale}, $a)")
     await call(
