@@ -198,6 +198,7 @@ class Database:
     def repair(self, reason: str) -> None:
         """The damaged file stays in place until its successor is whole, so this may be cut short."""
         with self._files:
+            self.path.parent.mkdir(0o700, exist_ok=True)
             kept = Path(tempfile.mkdtemp(prefix=time.strftime("damaged-%Y-%m-%d-"), dir=self.path.parent))
             scratch = beside(self.path, ".repair")
             shutil.rmtree(scratch, ignore_errors=True)

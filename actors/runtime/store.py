@@ -52,7 +52,7 @@ class Store:
         """`reservers` names the tables whose ids must not be given out again after a repair."""
         self.database = Database(path, reservers or {})
         self.on_repair: Callable[[], None] = lambda: None
-        self._one_at_a_time = trio.CapacityLimiter(1)
+        self._one_at_a_time = trio.Lock()
         self._thread = trio.CapacityLimiter(1)  # or the store would queue behind every other thread
         self._memory = {row["key"]: row["value"] for row in self._db.execute("SELECT * FROM memory")}
         self._on_disk = dict(self._memory)
@@ -159,7 +159,7 @@ class Store:
         await self.save()
 
     async def save(self) -> None:
-        """Writes what is remembered and not on disk, which includes whatever the disk refused earlier."""
+        """Writes what is set and not on disk, which includes whatever the disk refused earlier."""
         async with self._saving:
             if unsaved := self._memory.items() - self._on_disk.items():
                 await self.transact(lambda db: db.executemany("REPLACE INTO memory VALUES (?, ?)", unsaved))

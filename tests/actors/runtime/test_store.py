@@ -2,8 +2,9 @@ import pytest
 
 from backline.actors.runtime.files import replacing
 from backline.actors.runtime.messages import Refusal
-from backline.actors.runtime.store import Store
+from backline.actors.runtime.store import Slot, Store
 
+TEXT = Slot("text", str, "")
 FIRST, SECOND = ["CREATE TABLE notes (pitch)"], ["ALTER TABLE notes ADD length"]
 
 
@@ -18,14 +19,14 @@ async def test_migrations_apply_once_all_or_nothing_and_never_backwards(tmp_path
         await store.migrate("a", [FIRST])
 
 
-async def test_a_value_that_the_full_disk_refused_is_written_when_it_is_remembered_again(tmp_path):
+async def test_a_value_that_the_full_disk_refused_is_written_when_it_is_set_again(tmp_path):
     store, value = Store(tmp_path / "db"), "x" * 100_000
     await store.transact(lambda db: db.execute("PRAGMA max_page_count = 1").fetchall())
     with pytest.raises(Refusal, match="full"):
-        await store.remember("key", value)
+        await store.set(TEXT, value)
     await store.transact(lambda db: db.execute("PRAGMA max_page_count = 1000").fetchall())
-    await store.remember("key", value)
-    assert Store(tmp_path / "db").recall("key") == value
+    await store.set(TEXT, value)
+    assert Store(tmp_path / "db").get(TEXT) == value
 
 
 def test_replacing_keeps_a_link_and_the_permissions_and_on_failure_the_content(tmp_path):
