@@ -68,6 +68,7 @@ async def test_everything_in_it_opens_and_its_library_change_can_be_undone(home,
 
         async with chromium() as browser:
             tab = await browser.open((await model.call("start"))["url"])
+            await tab.click("#latest-request")
             for text in ("more cowbell", "No cowbell tonight.", "slower please"):
                 await tab.shows("body", text)
             await until(
