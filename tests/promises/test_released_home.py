@@ -77,7 +77,8 @@ async def test_everything_in_it_opens_and_its_library_change_can_be_undone(home,
             await home.cli("hush", check=False)  # the person ends the show, and with it its limits
 
         instruments = (await model.call("get_midi_instruments"))["instruments"]
-        assert [(each["id"], each["enabled"]) for each in instruments] == [("lead", True), ("spare", False)]
+        switches = {each["id"]: each["enabled"] for each in instruments}
+        assert switches == {"lead": True, "spare": False, "Box:in": True}  # that port has a stranded note
         assert "Sub" in str(await model.call("search_midi_sounds", instrument="lead"))
 
         query = r"[Pdef(\bass).source.patternpairs, Pdef(\bass).get(\amp), Pdefn(\scale).source, ~root]"
