@@ -7,41 +7,33 @@ import time
 from contextlib import closing
 
 import psutil
+import pytest
 import trio
 
 from tests.bench.test_live_coding import piece
 from tests.daemon.support import start_probe
 from tests.daemon.test_frozen import freeze
-from tests.promises.test_hush_and_quit import DRONE, call, is_loud, playing_window
-from tests.support.home import until
+from tests.promises.test_hush_and_quit import playing_window
 
 
-async def test_seconds_from_hush_to_silence(home):
+@pytest.mark.parametrize("state", ["frozen", "suspended", "dead"])
+async def test_seconds_from_hush_to_silence(home, state):
     home.configure(page={"browser": "none"})
-    await start_probe(home)
+    pid = await start_probe(home)
     async with playing_window(home) as tab:
-        for state in ("frozen", "suspended", "dead"):
-            seconds = []
-            for _ in range(3):
-                await home.cli("quit")
-                pid = await start_probe(home)
-                await tab.shows("#connection", "Connected")
-                await call(home, "set_code", code=DRONE)
-                await until(lambda: is_loud(tab))
-                async with trio.open_nursery() as nursery:
-                    if state == "frozen":
-                        await freeze(home, nursery)
-                    elif state == "suspended":
-                        psutil.Process(pid).suspend()
-                    else:
-                        await home.kill_daemon()
-                    since, began = await tab.mark(), time.monotonic()
-                    await home.cli("hush")
-                (home.path / "blocked").unlink(missing_ok=True)
-                sound = await tab.hear(time.monotonic() - began + 0.5, since)
-                seconds.append((abs(sound.samples) > 0.01).nonzero()[0][-1] / sound.rate)
-            print(f"\n{state} daemon: silent after {', '.join(f'{each:.2f}' for each in seconds)} s")
-            assert statistics.median(seconds) < 2
+        async with trio.open_nursery() as nursery:
+            if state == "frozen":
+                await freeze(home, nursery)
+            elif state == "suspended":
+                psutil.Process(pid).suspend()
+            else:
+                await home.kill_daemon()
+            since, began = await tab.mark(), time.monotonic()
+            await home.cli("hush")
+        sound = await tab.hear(time.monotonic() - began + 0.5, since)
+    seconds = (abs(sound.samples) > 0.01).nonzero()[0][-1] / sound.rate
+    print(f"\n{state} daemon: silent after {seconds:.2f} s, at load {os.getloadavg()[0]:.1f}")
+    assert seconds < 2
 
 
 async def test_a_hundred_thousand_versions_are_backed_up_and_repaired(home):

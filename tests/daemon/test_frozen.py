@@ -20,8 +20,7 @@ async def freeze(home, nursery):
 
 
 async def next_daemon_resumes(home):
-    await home.status()
-    return (await logged(home, "daemon started"))[-1]["resuming"]
+    return (await logged(home, "daemon started", pid=(await home.status())["pid"]))[-1]["resuming"]
 
 
 async def test_hush_replaces_a_frozen_daemon_and_silences_its_page(home):
@@ -79,7 +78,7 @@ async def test_a_stop_that_could_not_be_stored_keeps_the_next_daemon_from_resumi
     daemon = psutil.Process(await start_probe(home))
     await home.cli("call", "play")
     if disk_is_full:
-        daemon.rlimit(resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+        daemon.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
     await home.cli("call", "stop")
     await home.kill_daemon()
     assert await next_daemon_resumes(home) != disk_is_full
