@@ -10,10 +10,11 @@ import trio
 from pydantic_core import to_jsonable_python
 
 from backline.actors.outputs.registry import Outputs
-from backline.actors.page.messages import AskPage
+from backline.actors.page.messages import CallPage
+from backline.actors.page.protocol import RECORDING, RecordingRow, Unlock
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake
-from backline.actors.runtime.messages import Display, Json, News, Refusal
+from backline.actors.runtime.messages import Json, News, Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 
@@ -75,7 +76,7 @@ class Ear(Actor):
         # Cancel them first. Otherwise each would see its file close, and begin a further one.
         for recording in self._recordings.values():
             recording.scope.cancel()
-        self.context.publish(Display("recording", None))
+        self.context.publish(RECORDING.show(None))
         for recording in list(self._recordings.values()):
             await recording.close()
             await recording.files.deliver(is_whole=False)
@@ -100,7 +101,7 @@ class Ear(Actor):
         if other := self._recordings.get(source):
             raise Refusal(f"{source} is being recorded to {other.files.path}. Stop that first.")
         if source == "page" and not message.bars:
-            await self._page.ask(AskPage("audio", opening=True), OPENING_SECONDS)
+            await self._page.ask(CallPage(Unlock(), opening=True), OPENING_SECONDS)
         files = RecordingFiles(self._claims, source, message.claim.path, message.claim)
         recording = self._new_recording(source, files)
         await recording.begin(message.bars)
@@ -186,8 +187,12 @@ class Ear(Actor):
 
     def _display(self) -> None:
         first = next(iter(self._recordings.values()), None)
-        shown = first and {"source": first.source, "path": str(first.files.path), "since": first.since}
-        self.context.publish(Display("recording", shown))
+        shown = (
+            RecordingRow(source=first.source, path=str(first.files.path), since=first.since)
+            if first
+            else None
+        )
+        self.context.publish(RECORDING.show(shown))
 
     async def _store_now(self) -> None:
         self._store_soon()

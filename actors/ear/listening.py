@@ -4,11 +4,11 @@ import math
 import time
 
 import trio
-from pydantic import BaseModel, Field
 
 from backline.actors.formats.levels import decibels, reduction_db
 from backline.actors.formats.tempo_map import TempoMap
 from backline.actors.outputs.registry import Outputs
+from backline.actors.page.protocol import CaptureReport, Moment
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
@@ -16,7 +16,7 @@ from backline.actors.runtime.worker import Worker
 from backline.actors.transport.messages import GetClock
 
 from .messages import LONGEST_LISTEN_SECONDS, Listen, ListenResult
-from .sources.capture import Capture, Moment
+from .sources.capture import Capture
 from .sources.page import PageCapture
 
 # A source must be told when to begin at least this long beforehand.
@@ -26,29 +26,6 @@ USUAL_BARS, USUAL_SECONDS = 2, 3.0
 SHORTEST_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 5.0
 MOST_TRACKS = 120
-
-
-class Totals(BaseModel):
-    name: str = ""
-    frames: int
-    squares: float
-    peak: float
-    lowest_gain: float = Field(alias="lowestGain")
-    limited_frames: int = Field(alias="limitedFrames")
-
-
-class Count(BaseModel):
-    name: str
-    events: int
-    may_be_wet: bool
-    output: str | None = None
-
-
-class PageReport(BaseModel):
-    output: Totals
-    tracks: list[Totals]
-    counts: list[Count]
-    versions: list[int]
 
 
 def next_line(tempo: TempoMap, now: float) -> Moment:
@@ -83,7 +60,7 @@ def bar_lines(tempo: TempoMap, began_at: float, seconds: float) -> list[tuple[fl
     return [(max(tempo.time_at(bar) - began_at, 0), bar) for bar in range(max(first, 0), last)]
 
 
-def page_measures(report: PageReport, outputs: Outputs) -> Json:
+def page_measures(report: CaptureReport, outputs: Outputs) -> Json:
     frames = max(report.output.frames, 1)
     counts = {each.name: each for each in report.counts}
     levels = {each.name: each for each in report.tracks}
@@ -114,7 +91,9 @@ def page_measures(report: PageReport, outputs: Outputs) -> Json:
         measures["tracks_left_out"] = len(tracks) - MOST_TRACKS
     if len(report.versions) > 1:
         del measures["silent_tracks"]
-        return measures | {"note": f"The music changed meanwhile: versions {report.versions} were heard."}
+        return measures | {
+            "note": f"The music changed meanwhile: versions {list(report.versions)} were heard."
+        }
     return measures | ({"version": report.versions[0]} if report.versions else {})
 
 
@@ -149,8 +128,8 @@ async def listen(
     if begin.bar is not None and end.bar is not None:
         measures |= {"from_bar": round(begin.bar, 3), "bars": round(end.bar - begin.bar)}
     measures |= answer["measures"] | ({"gaps": result.gaps} if result.gaps else {})
-    if isinstance(capture, PageCapture):
-        measures |= page_measures(PageReport.model_validate(capture.report), outputs)
+    if isinstance(capture, PageCapture) and capture.report:
+        measures |= page_measures(capture.report, outputs)
     if tempo and not (after.tempo and after.generation == before.generation):
         measures.pop("silent_tracks", None)
         measures["note"] = "The music was stopped meanwhile."

@@ -8,13 +8,14 @@ from pathlib import Path
 import trio
 
 from backline.actors.formats.wav import seconds_in
+from backline.actors.page.protocol import Moment
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.transport.messages import GetClock
 
 from .listening import LEAD_SECONDS, next_line
 from .recording_files import RecordingFiles
-from .sources.capture import Capture, Moment
+from .sources.capture import Capture
 
 RETURN_SECONDS = 60.0
 RETRY_SECONDS = 2.0

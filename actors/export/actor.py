@@ -7,6 +7,7 @@ import trio
 
 from backline.actors.formats.levels import decibels, reduction_db
 from backline.actors.formats.wav import Layout
+from backline.actors.page.protocol import RenderStep
 from backline.actors.runtime.actor import Actor, Context, handles
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
@@ -15,7 +16,7 @@ from backline.actors.runtime.worker import Worker
 
 from .memory import DRAFTS
 from .messages import Export
-from .rendering import Rendering, RenderStep
+from .rendering import Rendering
 from .stems import deliver_stems
 from .wav_drafts import WavDrafts
 

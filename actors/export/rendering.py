@@ -5,11 +5,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import trio
-from pydantic import BaseModel, Field
 
-from backline.actors.page.messages import AskPage, Problem
+from backline.actors.page.messages import CallPage
+from backline.actors.page.protocol import (
+    Answer,
+    CheckRender,
+    CloseRender,
+    NextRenderStep,
+    OpenRender,
+    Problem,
+    RenderFindings,
+    RenderReport,
+    RenderStep,
+    ToPage,
+)
 from backline.actors.runtime.jobs import report_progress
-from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.ref import Ref
 
 from .messages import Export
@@ -23,37 +34,6 @@ CHECKING_SHARE = 0.1
 ANSWER_SECONDS = 60.0
 # The frame answers once a second even with nothing to give. After this long with nothing, it is stuck.
 STUCK_SECONDS = 600.0
-
-
-class Checked(BaseModel):
-    failure: Problem | None = None
-    cps: float = Field(1.0, gt=0)
-    problems: list[Problem] = []
-
-
-class RenderReport(BaseModel):
-    failure: Problem | None = None
-    problems: list[Problem]
-    tracks: list[str]
-    stand_ins: list[str]
-    in_page: list[str]
-    outside: list[str]
-    peak: float = 0
-    lowest_gain: float = Field(1.0, alias="lowestGain")
-
-
-class Chunk(BaseModel):
-    part: str
-    frame: int = Field(ge=0)
-    bytes: int = Field(ge=0)
-
-
-class RenderStep(BaseModel):
-    """The payload holds the chunks, one after another."""
-
-    chunks: list[Chunk]
-    payload: bytes = b""
-    report: RenderReport | None = None
 
 
 def refuse(failure: Problem | None) -> None:
@@ -99,15 +79,16 @@ class Rendering:
     async def run(self, keep: Callable[[RenderStep], None]) -> RenderReport:
         """`keep` runs in a thread."""
         export = self.export
-        order = {"code": export.code, "format": export.format, "from_bar": export.from_bar}
-        order |= {"first_bar": self.first_bar, "bars": export.bars, "cps": self.cps}
+        assert export.format != "code"
+        bars = self.first_bar, export.from_bar, export.bars
+        order = OpenRender(export.code, export.format, *bars, self.cps, export.sample_rate, self.frames)
         try:
             # A frame that the page opened after the cancelling would take the place of the next export's.
             with trio.CancelScope(shield=True):
-                await self._ask("render.open", order | {"rate": export.sample_rate, "frames": self.frames})
+                await self._ask(order)
             self._report(0)
             deadline = trio.current_time() + STUCK_SECONDS
-            while not (step := RenderStep.model_validate(await self._ask("render.next", {}))).report:
+            while not (step := await self._ask(NextRenderStep())).report:
                 if step.payload:
                     await trio.to_thread.run_sync(keep, step)
                     self._report(self._fraction_after(step))
@@ -115,7 +96,7 @@ class Rendering:
                 elif trio.current_time() > deadline:
                     raise Refusal("Nothing was exported: the rendering got no further.")
         finally:
-            self.page.tell(AskPage("render.close"))
+            self.page.tell(CallPage(CloseRender()))
         refuse(step.report.failure)
         self.problems += step.report.problems
         return step.report
@@ -129,11 +110,10 @@ class Rendering:
         self._rendered = rendered
         report_progress(CHECKING_SHARE + (1 - CHECKING_SHARE) * rendered, "rendering")
 
-    async def _check(self, from_bar: int, bars: int) -> Checked:
-        order = {"code": self.export.code, "from_bar": from_bar, "listed_bars": bars}
-        checked = Checked.model_validate(await self._ask("render.check", order, opening=not bars))
+    async def _check(self, from_bar: int, bars: int) -> RenderFindings:
+        checked = await self._ask(CheckRender(self.export.code, from_bar, bars), opening=not bars)
         refuse(checked.failure)
         return checked
 
-    async def _ask(self, method: str, params: Json, opening: bool = False) -> Json:
-        return await self.page.ask(AskPage(method, params, ANSWER_SECONDS, opening), 2 * ANSWER_SECONDS)
+    async def _ask(self, call: ToPage[Answer], opening: bool = False) -> Answer:
+        return await self.page.ask(CallPage(call, ANSWER_SECONDS, opening), 2 * ANSWER_SECONDS)

@@ -7,9 +7,8 @@ import unicodedata
 from pathlib import Path
 
 from backline.actors.formats.wav import Layout, WavWriter
+from backline.actors.page.protocol import RenderStep
 from backline.actors.runtime.messages import Refusal
-
-from .rendering import RenderStep
 
 MOST_STEMS = 200
 LONGEST_NAME = 48

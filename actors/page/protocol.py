@@ -16,6 +16,7 @@ from typing_extensions import TypedDict
 from backline.actors.formats.tempo_map import Segment
 from backline.actors.outputs.messages import Cue
 from backline.actors.runtime.events import Events
+from backline.actors.runtime.jobs import JOBS_TOPIC, JobRow
 from backline.actors.runtime.messages import Display, Event, Json
 from backline.actors.runtime.ref import Status
 
@@ -560,6 +561,7 @@ class RecordingRow(TypedDict):
 
 
 ACTORS = Topic[list[Status]]("actors")
+JOBS = Topic[list[JobRow]](JOBS_TOPIC)
 VOLUME = Topic[Volume]("volume")
 HEAD = Topic[Head]("piece")
 INSTRUMENTS = Topic[list[InstrumentRow]]("instruments")

@@ -20,10 +20,12 @@ from functools import cached_property
 from typing import Any
 
 import trio
+from typing_extensions import TypedDict
 
 from .events import Events
 from .messages import Display, JobEnded, Json, News, Refusal
 
+JOBS_TOPIC = "jobs"
 RESULTS_KEPT = 10
 
 
@@ -35,6 +37,17 @@ class Outcome:
     text: str | None = None
     png: bytes | None = None
     failed: bool = False
+
+
+class JobRow(TypedDict):
+    """A job as the page sees it."""
+
+    job: str
+    tool: str
+    client: str
+    fraction: float | None
+    doing: str
+    result: Json | None
 
 
 class Job:
@@ -63,11 +76,15 @@ class Job:
         return secrets.token_hex(3)
 
     @property
-    def summary(self) -> Json:
-        summary = {"job": self.id, "tool": self.tool, "client": self.client}
-        if self.result:
-            return summary | {"result": self.result.data, "failed": self.result.failed}
-        return summary | {"fraction": self.fraction, "doing": self.doing}
+    def row(self) -> JobRow:
+        return JobRow(
+            job=self.id,
+            tool=self.tool,
+            client=self.client,
+            fraction=self.fraction,
+            doing=self.doing,
+            result=self.result.data if self.result else None,
+        )
 
     def report(self, fraction: float, doing: str) -> None:
         progress = round(min(max(fraction, 0.0), 1.0), 2), doing
@@ -111,7 +128,7 @@ class Job:
 
 
 class Jobs:
-    """The listed jobs. The page gets their summaries under the topic `jobs`."""
+    """The listed jobs, which the page shows."""
 
     def __init__(self, events: Events) -> None:
         self.events = events
@@ -151,7 +168,7 @@ class Jobs:
         return job
 
     def _display(self) -> None:
-        self.events.publish(Display("jobs", [job.summary for job in self._listed.values()]))
+        self.events.publish(Display(JOBS_TOPIC, [job.row for job in self._listed.values()]))
 
 
 current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)

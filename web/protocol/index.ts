@@ -339,6 +339,16 @@ export type Status = {
   last_error?: string | null;
 };
 
+/** A job as the page sees it. */
+export type JobRow = {
+  job: string;
+  tool: string;
+  client: string;
+  fraction: number | null;
+  doing: string;
+  result: Record<string, unknown> | null;
+};
+
 export type Volume = {
   db?: number;
   ceiling_db?: number;
@@ -461,6 +471,7 @@ export type ToDaemon = {
 
 export type Topics = {
   "actors": Array<Status>;
+  "jobs": Array<JobRow>;
   "volume": Volume;
   "piece": Head;
   "instruments": Array<InstrumentRow>;

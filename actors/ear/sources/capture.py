@@ -6,17 +6,10 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.page.protocol import Moment
 from backline.actors.runtime.messages import Json
 
 MOST_GAPS_NAMED = 100
-
-
-@dataclass(frozen=True)
-class Moment:
-    """When something is heard, in `time.monotonic()`, and which bar line that is, if it is one."""
-
-    at: float
-    bar: float | None = None
 
 
 @dataclass

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import trio
 
+from backline.actors.page.protocol import Moment
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.worker import Worker
 
-from .capture import Capture, CaptureResult, Moment
+from .capture import Capture, CaptureResult
 
 DEVICE_MODULE = "backline.actors.ear.sources.device"
 # On a Mac the first use waits for the person to allow it.

@@ -4,19 +4,25 @@ import math
 import secrets
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
 from pathlib import Path
 
 import trio
-from pydantic import BaseModel, Field, ValidationError
 
 from backline.actors.formats.wav import Layout, WavWriter
-from backline.actors.page.messages import AskPage, Dropout, PageSaid
+from backline.actors.page.messages import CallPage
+from backline.actors.page.protocol import (
+    CapturedBlock,
+    CaptureReport,
+    Dropout,
+    EndCapture,
+    Moment,
+    StartCapture,
+)
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.ref import Ref
 
-from .capture import Capture, Moment
+from .capture import Capture
 from .page_gaps import NEAR_SECONDS, PageGaps
 
 # About a minute and a half of sound can wait for a slow disk.
@@ -30,14 +36,6 @@ DROPOUT_DELAY_SECONDS = 1.0
 CLOCK_READINGS = 5
 
 
-class Block(BaseModel, allow_inf_nan=False):
-    frame: int
-    frames: int = Field(gt=0, le=1 << 16)
-    rate: int = Field(ge=3000, le=768_000)
-    at: float
-    payload: bytes = b""
-
-
 class PageCapture(Capture):
     """With `metering` it is for listening: it also measures tracks, and does not wait for a lost page."""
 
@@ -47,10 +45,10 @@ class PageCapture(Capture):
         self._page = page
         self._metering = metering
         self._id = secrets.token_hex(8)
-        self._post, self._blocks = trio.open_memory_channel[tuple[Block, float]](QUEUED_BLOCKS)
+        self._post, self._blocks = trio.open_memory_channel[tuple[CapturedBlock, float]](QUEUED_BLOCKS)
         self._cleanup = ExitStack()
         self._writer: WavWriter | None = None
-        self._last: Block | None = None
+        self._last: CapturedBlock | None = None
         self._last_position = 0.0  # where that block ends in the file, in seconds
         self._written: trio.Event | None = None
         self._ending = False
@@ -58,14 +56,14 @@ class PageCapture(Capture):
         self._gaps = PageGaps()
         # The bars in which the page is to count events, and its report at the end.
         self.bars: tuple[float, float] | None = None
-        self.report: Json | None = None
+        self.report: CaptureReport | None = None
 
     async def open(self) -> None:
         """Opens no page, since a recording must not bring back a window that the person has closed."""
 
     async def begin(self, moment: Moment | None) -> None:
         events = self._context.supervisor.events
-        self._cleanup.enter_context(events.listening(PageSaid, self._hear))
+        self._cleanup.enter_context(events.listening(CapturedBlock, self._hear))
         self._cleanup.enter_context(events.listening(Dropout, self._gaps.note_dropout))
         self.result.began_at = moment.at if moment else time.monotonic()
         self._written = trio.Event()
@@ -81,16 +79,17 @@ class PageCapture(Capture):
     async def end(self, moment: Moment | None) -> None:
         self._ending = True
         within = ANSWER_SECONDS + (max(moment.at - time.monotonic(), 0) if moment else 0)
-        request = {"id": self._id, "moment": moment and asdict(moment), "bars": self.bars}
         try:
-            self.report = await self._page.ask(AskPage("capture.end", request, within), within + 1)
+            self.report = await self._page.ask(
+                CallPage(EndCapture(self._id, moment, self.bars), within), within + 1
+            )
         except Refusal as refusal:
             self.interrupt(str(refusal) if self._metering else "The page was away when the recording ended.")
         self._ended_at = time.monotonic()
         await self._drain()
         if self.report and self._writer and self._last:
             # The request may have come too late to stop it on the very sample.
-            surplus = self._last.frame + self._last.frames - int(self.report["until"])
+            surplus = self._last.frame + self._last.frames - self.report.until
             if moment and 0 < surplus <= self._writer.frames:
                 await trio.to_thread.run_sync(self._writer.resize, self._writer.frames - surplus)
             self.result.seconds = self._writer.frames / self._writer.layout.rate
@@ -119,7 +118,7 @@ class PageCapture(Capture):
     async def close(self) -> None:
         self._cleanup.close()
         if self._written is not None and not self.report:
-            self._page.tell(AskPage("capture.end", {"id": self._id, "moment": None}))
+            self._page.tell(CallPage(EndCapture(self._id, None, None)))
         await self._drain()
         if self._writer:
             with suppress(OSError):
@@ -132,16 +131,15 @@ class PageCapture(Capture):
             await self._written.wait()
 
     async def _start(self, moment: Moment | None) -> None:
-        request = {"id": self._id, "moment": moment and asdict(moment), "tracks": self._metering}
-        await self._page.ask(AskPage("capture.start", request))
+        await self._page.ask(CallPage(StartCapture(self._id, moment, self._metering)))
 
     async def _read_clock(self) -> None:
         """An empty capture ends at the audio clock's present frame."""
         assert self._last
-        request = {"id": secrets.token_hex(8), "moment": None, "tracks": False, "bars": None}
+        empty = secrets.token_hex(8)
         with suppress(Refusal), trio.CancelScope(shield=True):
-            await self._page.ask(AskPage("capture.start", request))
-            until = int((await self._page.ask(AskPage("capture.end", request)))["until"])
+            await self._page.ask(CallPage(StartCapture(empty, None, tracks=False)))
+            until = (await self._page.ask(CallPage(EndCapture(empty, None, None)))).until
             since_last = (until - self._last.frame - self._last.frames) / self._last.rate
             self._gaps.note_arrival(time.monotonic(), self._last_position + since_last)
 
@@ -158,11 +156,11 @@ class PageCapture(Capture):
                 with suppress(Refusal):
                     await self._start(None)
 
-    def _hear(self, said: PageSaid) -> None:
-        if said.method == "captured" and said.params.get("id") == self._id:
+    def _hear(self, block: CapturedBlock) -> None:
+        if block.id == self._id:
             # A block that is dropped here shows as a gap, unless the capture is over.
-            with suppress(ValidationError, trio.WouldBlock, trio.ClosedResourceError):
-                self._post.send_nowait((Block.model_validate(said.params), time.monotonic()))
+            with suppress(trio.WouldBlock, trio.ClosedResourceError):
+                self._post.send_nowait((block, time.monotonic()))
 
     async def _write_blocks(self, written: trio.Event) -> None:
         try:
@@ -177,7 +175,7 @@ class PageCapture(Capture):
         finally:
             written.set()
 
-    def _write(self, block: Block) -> None:
+    def _write(self, block: CapturedBlock) -> None:
         if not self._writer:
             self._writer = WavWriter(self.path, Layout(block.rate, 2, 24))
             self.result.sample_rate = block.rate

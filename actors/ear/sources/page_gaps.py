@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from backline.actors.page.messages import Dropout
+from backline.actors.page.protocol import Dropout
 
 # Shorter stalls cannot be told from a busy link, so they are left to the page.
 SHORTEST_STALL_SECONDS = 0.1

@@ -7,12 +7,13 @@ from pathlib import Path
 import trio
 
 from backline.actors.formats.wav import shorten
+from backline.actors.page.protocol import Moment
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.sclang import messages as sc
 
-from .capture import Capture, Moment
+from .capture import Capture
 
 # The file grows about once a second for as long as the server lives.
 STALLED_SECONDS = 5.0

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.ear.sources.page_gaps import PageGaps
-from backline.actors.page.messages import Dropout
+from backline.actors.page.protocol import Dropout
 
 BLOCK = 8192 / 48000
 BEGAN = 1000.0

@@ -3,24 +3,17 @@ import { effect, useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { callTool } from "../link";
 import { attempt, notice } from "../notices";
-import { displayed, head } from "../state";
+import { head, topic } from "../state";
 import { closeBox, opens, withFields } from "./floating";
 import { duration } from "./time";
 
 type Exported = { paths: string[]; only_record_catches?: string[]; note?: string };
-/** A job of the page's stays listed, with its `result`, until a page has shown that. */
-type Job = {
-  job: string;
-  tool: string;
-  fraction?: number | null;
-  doing?: string;
-  result?: Exported & { error?: string };
-};
 
 const FORMATS = { wav: "WAV", stems: "Stems", midi: "MIDI file", code: "Code" };
 
-const recording = displayed<{ source: string; path: string; since: number } | null>("recording");
-const jobs = displayed<Job[]>("jobs");
+const recording = topic("recording");
+/** A job of the page's stays listed, with its `result`, until a page has shown that. */
+const jobs = topic("jobs");
 
 function Elapsed({ since }: { since: number }) {
   const now = useSignal(Date.now());
@@ -63,8 +56,8 @@ const exports = () => (jobs.value ?? []).filter(({ tool }) => tool === "export_m
 effect(() => {
   for (const { job, result } of exports()) {
     if (!result) continue;
-    if (result.error) notice.value = { title: "Not exported", text: result.error, bad: true };
-    else showExported(result);
+    if (result.error) notice.value = { title: "Not exported", text: String(result.error), bad: true };
+    else showExported(result as Exported);
     // If the link is down, the result is simply shown again later.
     callTool("dismiss_job", { job }).catch(() => {});
   }
