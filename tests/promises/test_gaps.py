@@ -10,7 +10,8 @@ import trio
 from tests.support.home import until
 from tests.support.pulse import sink as sink
 
-DRONE = 'setcps(.05)\nnote("a4").s("sine").gain(.5)'
+# Short notes that overlap, so that a busy machine which drops one is not silent for long.
+DRONE = 'setcps(1)\nnote("a4*4").s("sine").release(.1).gain(.4)'
 FROZEN_SECONDS = 0.6
 
 
