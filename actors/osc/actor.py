@@ -10,7 +10,8 @@ import trio
 from backline.actors.formats.osc import Argument, as_number, bundle, message
 from backline.actors.outputs.messages import Cue, Objection, PlayCues, VetCues
 from backline.actors.runtime.actor import Actor, Context, handles
-from backline.actors.runtime.messages import Hush
+from backline.actors.runtime.messages import Hush, Stopped
+from backline.actors.runtime.signal import Signal
 from backline.actors.transport.messages import Clock
 
 # What has been sent cannot be called back, so events wait here until shortly before their time.
@@ -51,20 +52,17 @@ class Osc(Actor):
         self._socket = context.cleanup.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         self._socket.setblocking(False)
         self._waiting: list[Cue] = []
-        self._sleep = trio.CancelScope()
-        self._epoch = 0
+        self._added = Signal()
 
     async def start(self) -> None:
         self.context.listen(Clock, self._follow)
+        # `stop_music` sends this actor no `Hush`, and ends the piece all the same.
+        self.context.listen(Stopped, lambda _: self._waiting.clear())
         self.context.spawn(self._send_in_time)
 
     def _follow(self, clock: Clock) -> None:
-        self._drop_older(clock.epoch, everything=clock.tempo is None)
-
-    def _drop_older(self, epoch: int, everything: bool) -> None:
-        if everything or epoch > self._epoch:
+        if clock.tempo is None:
             self._waiting.clear()
-        self._epoch = max(self._epoch, epoch)
 
     async def _send_in_time(self) -> None:
         while True:
@@ -76,15 +74,13 @@ class Osc(Actor):
                     with suppress(OSError):  # `vet` has told of a SuperDirt that is not there
                         self._socket.sendto(dirt_play(cue), self._address)
             pause = self._waiting[0].at - LEAD_SECONDS - now if self._waiting else math.inf
-            with trio.CancelScope() as self._sleep:
-                await trio.sleep(max(pause, 0))
+            with trio.move_on_after(max(pause, 0)):
+                await self._added.next.wait()
 
     @handles
     async def play(self, wanted: PlayCues) -> None:
-        if wanted.epoch >= self._epoch:
-            self._drop_older(wanted.epoch, everything=False)
-            self._waiting = sorted([*self._waiting, *wanted.cues], key=lambda cue: cue.at)
-            self._sleep.cancel()
+        self._waiting = sorted([*self._waiting, *wanted.cues], key=lambda cue: cue.at)
+        self._added.fire()
 
     @handles
     async def vet(self, wanted: VetCues) -> tuple[Objection, ...]:
@@ -111,6 +107,6 @@ class Osc(Actor):
         return False
 
     @handles
-    async def hush(self, wanted: Hush) -> str | None:
-        self._drop_older(wanted.epoch, everything=True)
+    async def hush(self, _: Hush) -> str | None:
+        self._waiting.clear()
         return None

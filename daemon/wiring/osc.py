@@ -9,8 +9,8 @@ def wire(rig: Rig) -> None:
     def make(context: Context) -> Actor:
         from backline.actors.osc.actor import Osc
 
-        return Osc(
-            context, str(rig.settings.supercollider.superdirt_host), rig.settings.supercollider.superdirt_port
-        )
+        settings = rig.settings.supercollider
+        return Osc(context, str(settings.superdirt_host), settings.superdirt_port)
 
-    rig.add_actor("osc", make, sections=["supercollider"], output=Output("osc", target="none"))
+    address = ["supercollider.superdirt_host", "supercollider.superdirt_port"]
+    rig.add_actor("osc", make, sections=address, output=Output("osc", target="none"))

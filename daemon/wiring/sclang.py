@@ -16,7 +16,7 @@ def wire(rig: Rig) -> None:
     sclang = rig.add_actor(
         "sclang",
         make,
-        sections=["supercollider"],
+        sections=["supercollider.mode", "supercollider.sclang"],
         must_wake=must_wake,
         output=Output("sc", target="pattern", title="supercollider"),
     )
