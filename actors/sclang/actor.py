@@ -1,8 +1,7 @@
-"""The sclang actor. Every handler runs aside, so that no slow code holds up a note or a stop."""
+"""The sclang actor. Handlers that wait for sclang run aside, so that slow code holds up no note."""
 
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from pathlib import Path
 
 import trio
@@ -11,7 +10,8 @@ from backline.actors.formats.osc import Double
 from backline.actors.outputs.messages import Objection, PlayCues, VetCues
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake
-from backline.actors.runtime.messages import Hush, Json, News, Refusal, Result
+from backline.actors.runtime.messages import Hush, Json, News, Refusal, Result, StoppedFirst
+from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
 from backline.actors.runtime.wording import nearest
 from backline.actors.transport.messages import Clock
@@ -19,22 +19,21 @@ from backline.actors.transport.messages import Clock
 from . import messages as m
 from .code import windows
 from .code.help import Manual
-from .code.long_texts import PAGE, LongTexts
+from .code.long_texts import LongTexts
 from .connection.post import PostWindow
 from .connection.session import Session
 from .evaluation import Evaluation
 from .hosts.base import BUSY, BUSY_SECONDS, Host
 from .hosts.selector import HostSelector
+from .hosts.shared import Shared
 from .restore.definitions import SavedDefinitions, read
 from .restore.tracker import DefinitionTracker
 from .server import cues
-from .server.boot import quit_server
 from .server.capture import Captures
-from .server.silence import CONFIRM_SECONDS, Silencing
 from .settings import SuperColliderSettings
 
 PREPARE_SECONDS = 30.0
-AWAKE_SECONDS = 5.0
+PIECE_PLAYS_ON = "The piece plays on, and so do its .sc() tracks. stop_music ends them."
 
 
 class Sclang(Actor):
@@ -49,25 +48,26 @@ class Sclang(Actor):
         self._saved = SavedDefinitions(store)
         self._tracker = DefinitionTracker(self._saved)
         self._post = PostWindow(self._announce_error)
-        self._hosts = HostSelector(context, settings, store, run_folder, self._tracker, self._post)
-        self._captures = Captures(context)
+        self._store = store
+        self._changed = Signal()
+        self._captures = Captures(context, self._changed)
+        shared = Shared(context, store, self._tracker, self._post, self._captures, self._changed)
+        self._hosts = HostSelector(shared, settings, run_folder, self.resuming)
         self._notes = cues.Notes()
         self._texts = LongTexts()
         self._manual: Manual | None = None
         self._clock = Clock()
-        self._epoch = 0
-        self._stops = 0
+        self._silenced = Signal()
 
     async def start(self) -> None:
         await self._saved.open()
+        self._clock = self.context.supervisor.events.latest(Clock) or self._clock
         self.context.listen(Clock, self._follow)
         self.context.spawn(self._hold_off_sleep)
         for host in self._hosts.all:
-            if not self.resuming:
-                await host.start_afresh()
             await self.context.nursery.start(host.listener.serve)
             host.on_arrival = self._send_clock
-        if (managed := self._hosts.managed) in self._hosts.all and managed.memory.playing:
+        if (managed := self._hosts.managed) in self._hosts.all and managed.memory.state.playing:
             managed.cause = "Backline restarted sclang."
             managed.bring_up()
 
@@ -78,15 +78,14 @@ class Sclang(Actor):
         await self._hosts.managed.end_process()
 
     async def _hold_off_sleep(self) -> None:
-        async def until(is_busy: bool) -> None:
-            while is_busy != bool(self._captures.nodes or self._hosts.is_playing):  # noqa: ASYNC110
-                await trio.sleep(AWAKE_SECONDS)
+        def is_busy() -> bool:
+            return bool(self._captures.nodes or self._hosts.is_playing)
 
         while True:
-            await until(is_busy=True)
+            await self._changed.until(is_busy)
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(stay_awake, self.context)
-                await until(is_busy=False)
+                await self._changed.until(lambda: not is_busy())
                 nursery.cancel_scope.cancel()
 
     def _announce_error(self, line: str, passed_over: int) -> None:
@@ -105,15 +104,15 @@ class Sclang(Actor):
 
     @handles_aside
     async def evaluate(self, wanted: m.Evaluate) -> m.Answer:
-        stops = self._stops
+        silenced = self._silenced.next
         source, written = await read(wanted.code)
 
         async def work(host: Host, session: Session) -> m.Answer:
-            if not session.quiet.is_set():
-                with trio.move_on_after(wanted.timeout):
-                    await session.quiet.wait()
-            if stops != self._stops:
-                raise Refusal("A stop came while the code waited for sclang, so it was not run.")
+            with trio.move_on_after(wanted.timeout):
+                await host.silencer.until_idle()
+            # sc_hush is no stop of the rig, but it also drops the code that waits for sclang.
+            if silenced.is_set() or self.stops.rig_stopped_since(wanted.epoch):
+                raise StoppedFirst
             return await Evaluation(host, session, source, written, wanted, self._texts).answer()
 
         return await self._hosts.use(work)
@@ -130,23 +129,20 @@ class Sclang(Actor):
         data: Json = {"lines": len(lines), "from": host.kind if host else "no sclang is running"}
         if (session := self._hosts.session) and not session.greeting["has_class"]:
             data["note"] = "This IDE's posts are not seen until `backline sc install` and a recompile."
-        return m.Answer(data, self._texts.first("\n".join(lines), PAGE, "text", data))
+        return m.Answer(data, self._texts.first_page("\n".join(lines), "text", data))
 
     @handles_aside
     async def boot_server(self, _: m.BootServer) -> Json:
+        return await self._boot()
+
+    async def _boot(self) -> Json:
         return await self._hosts.use(lambda host, session: host.boot(session))
 
     @handles_aside
     async def quit_server(self, _: m.QuitServer) -> Json:
         if not await self._hosts.present():
             return {"running": False}
-
-        async def work(host: Host, session: Session) -> Json:
-            status = await quit_server(session)
-            await host.settle()
-            return status
-
-        return await self._hosts.use(work)
+        return await self._hosts.use(lambda host, session: host.quit_server(session))
 
     @handles_aside
     async def recompile(self, wanted: m.Recompile) -> Json:
@@ -183,7 +179,7 @@ class Sclang(Actor):
                 self._manual = Manual(session)
             answer = await self._manual.look_up(wanted.query)
             data = answer.data | {"version": session.greeting["version"]}
-            return m.Answer(data, self._texts.first(answer.text or "", PAGE, "text", data))
+            return m.Answer(data, self._texts.first_page(answer.text or "", "text", data))
 
         return await self._promptly(work)
 
@@ -211,65 +207,31 @@ class Sclang(Actor):
         return data | {key: names for key, names in extras.items() if names}
 
     @handles
-    async def hush(self, wanted: Hush) -> str | None:
-        self._epoch = max(self._epoch, wanted.epoch)
-        return await self._silence(only_our_sound=True)
+    async def hush(self, _: Hush) -> str | None:
+        return await self._silence(lambda host: host.hush())
 
     @handles
     async def silence(self, _: m.Silence) -> Json:
         await self._hosts.present()
-        doubt = await self._silence(only_our_sound=False)
+        piece_plays = self._notes.are_playing
+        doubt = await self._silence(lambda host: host.silence())
+        await self._store.settled()
+        doubt = doubt or (PIECE_PLAYS_ON if piece_plays and self._clock.tempo else None)
         return {"silent": not doubt} | ({"unconfirmed": doubt} if doubt else {})
 
-    async def _silence(self, only_our_sound: bool) -> str | None:
-        self._stops += 1
-        self._notes.cut()
+    async def _silence(self, silence: Callable[[Host], Awaitable[str | None]]) -> str | None:
+        self._silenced.fire()
+        self._notes.cut(self._hosts.servers)
         doubts: list[str] = []
 
         async def silence_one(host: Host) -> None:
-            host.forget_playing()
-            if doubt := await self._silence_host(host, only_our_sound and host is self._hosts.ide):
+            if doubt := await silence(host):
                 doubts.append(doubt)
 
         async with trio.open_nursery() as nursery:
             for host in self._hosts.all:
                 nursery.start_soon(silence_one, host)
-                self.context.spawn(self._settle, host)
         return " ".join(doubts) or None
-
-    @staticmethod
-    async def _settle(host: Host) -> None:
-        with suppress(Refusal):
-            await host.settle()
-
-    async def _silence_host(self, host: Host, only_our_sound: bool) -> str | None:
-        session, ide = host.open_session, self._hosts.ide
-        if not session:
-            # After a daemon restart the IDE plays on, and has yet to attach again.
-            if host is not ide or host.session or not ide.is_there or not host.memory.sounded:
-                return None
-            done = trio.Event()
-            self.context.spawn(self._silence_on_arrival, done)
-            with trio.move_on_after(CONFIRM_SECONDS):
-                await done.wait()
-            return (
-                None if done.is_set() else "The IDE has not attached again yet, and is silenced when it does."
-            )
-        if only_our_sound and not (session.state.sounded or session.may_have_sounded):
-            session.tell(time.monotonic(), "stopEvals")
-            return None
-        silencing = Silencing(self.context, session, self._captures)
-        await silencing.wait()
-        if not silencing.server_is_silent and session.is_open:
-            return "scsynth did not confirm that it is silent."
-        if host is ide and not silencing.language_has_stopped and session.is_open:
-            return "The server is silent, but the IDE's sclang is busy. Its patterns stop when it answers."
-        return None
-
-    async def _silence_on_arrival(self, done: trio.Event) -> None:
-        if session := await self._hosts.ide.arrival(60, unless_gone=True):
-            await Silencing(self.context, session, self._captures).wait()
-        done.set()
 
     @handles_aside
     async def start_capture(self, wanted: m.StartCapture) -> m.Capture:
@@ -303,7 +265,7 @@ class Sclang(Actor):
         """Returns what stands in the way. A slow boot goes on, so that the track joins in when it can."""
         with trio.move_on_after(PREPARE_SECONDS):
             try:
-                await self.boot_server(m.BootServer())
+                await self._boot()
             except Refusal as refusal:
                 return str(refusal)
             return None
@@ -311,14 +273,13 @@ class Sclang(Actor):
 
     @handles
     async def play_cues(self, wanted: PlayCues) -> None:
-        if wanted.epoch < self._epoch:
-            return
         managed = self._hosts.managed
         if session := self._hosts.audible:
-            self._notes.play(session.state.server, session.synthdefs, wanted.cues)
+            if not self._hosts.is_stopping(session):
+                self._notes.play(session.state.server, session.synthdefs, wanted.cues)
         elif (
             not self._hosts.current
-            and managed.memory.server.condition != "off"
+            and managed.memory.state.server.condition != "off"
             and managed in self._hosts.all
         ):
             # The page has played on through a restart.
@@ -327,7 +288,6 @@ class Sclang(Actor):
 
     def _follow(self, clock: Clock) -> None:
         was_playing, self._clock = self._clock.tempo, clock
-        self._epoch = max(self._epoch, clock.epoch)
         if clock.tempo is None:
             self._notes.release()
         if clock.tempo or was_playing:

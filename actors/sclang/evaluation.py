@@ -5,7 +5,9 @@ from contextlib import ExitStack
 
 import trio
 
-from backline.actors.runtime.messages import Json, News, Refusal
+from backline.actors.runtime.jobs import answer_early
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.paging import REPLY_CHARACTERS
 
 from .code.diagnostics import parse_error
 from .code.long_texts import LongTexts
@@ -15,8 +17,11 @@ from .hosts.base import PING_SECONDS, Host
 from .hosts.managed import STUCK_SECONDS
 from .messages import Answer, Evaluate
 from .restore.definitions import WrittenDefinition
+from .restore.replay import RUNS_AT_BOOT
 
-LONGEST_RESULT, LONGEST_POSTED = 12_000, 6_000
+# The result and what was posted share one reply.
+LONGEST_POSTED = REPLY_CHARACTERS // 3
+LONGEST_RESULT = REPLY_CHARACTERS - LONGEST_POSTED
 # The bridge notices new nodes and tasks when code ends. These can make sound before then, or unseen.
 SOUNDING_WORDS = {"play", "playN", "fork", "defer", "sched", "waitForBoot", "doWhenBooted", "SkipJack"}
 SOUNDING_WORDS |= {"Synth", "grain", "sendMsg", "sendBundle", "listSendMsg"}
@@ -32,13 +37,8 @@ class Evaluation:
         wanted: Evaluate,
         texts: LongTexts,
     ) -> None:
-        self._host, self._session, self._source, self._wanted, self._texts = (
-            host,
-            session,
-            source,
-            wanted,
-            texts,
-        )
+        self._host, self._session, self._source = host, session, source
+        self._wanted, self._texts = wanted, texts
         tracker = host.tracker
         self._written = {} if wanted.keep else written
         may_sound = not SOUNDING_WORDS.isdisjoint(source.words)
@@ -47,6 +47,7 @@ class Evaluation:
             "eval", int(wanted.as_json), int(may_sound), *regions, patience=wanted.timeout
         )
         session.may_have_sounded |= may_sound
+        self._remember_what_may_sound()
         tracker.written |= self._written
         tracker.unrestorable -= set(self._written)
         self._unrestorable = set(tracker.unrestorable)
@@ -54,43 +55,44 @@ class Evaluation:
         self._listening = ExitStack()
         self._posted = self._listening.enter_context(host.post.transcript())
 
+    def _remember_what_may_sound(self) -> None:
+        """Done before the code runs, so that a stop which comes meanwhile undoes it."""
+        memory, block = self._host.memory, f"keep:{self._wanted.keep}"
+        self._made_block_live = bool(self._wanted.keep) and block not in memory.live_blocks
+        if self._made_block_live:
+            memory.live_blocks.add(block)
+            self._host.save_soon()
+        if memory.tree_is_stopped and "add" in self._source.words and self._source.words & RUNS_AT_BOOT:
+            memory.tree_is_stopped = False
+            self._host.save_soon()
+
     async def answer(self) -> Answer:
-        done, session = self._request.done, self._session
+        done = self._request.done
         with trio.move_on_after(self._wanted.timeout):
             await done.wait()
-        if not done.is_set() and self._host.kind == "managed" and session.silent_seconds > STUCK_SECONDS:
-            with trio.move_on_after(
-                2 * PING_SECONDS
-            ):  # it is about to be replaced, which is the better answer
+        if not done.is_set() and self._host.is_ours and self._session.silent_seconds > STUCK_SECONDS:
+            # sclang is about to be replaced, and the caller had better hear that than "working".
+            with trio.move_on_after(2 * PING_SECONDS):
                 await done.wait()
-        if done.is_set():
-            return await self._conclude()
+        if not done.is_set():
+            self._say_working()
+            await done.wait()
+        return await self._conclude()
+
+    def _say_working(self) -> None:
+        session = self._session
         session.ping()
         self._posted.awaited = False
-        self._host.context.spawn(self._announce)
         note = f"No result after {self._wanted.timeout:g} s. It runs on; the result will come as news."
         if session.silent_seconds > 2 * PING_SECONDS:
             remedy = (
-                "It is replaced if that goes on."
-                if self._host.kind == "managed"
-                else "Only the person can reboot it."
+                "It is replaced if that goes on." if self._host.is_ours else "Only the person can reboot it."
             )
             note += f" sclang answers nothing meanwhile, as in an endless loop. {remedy}"
-        elif "sync" in self._source.words and session.state.server.condition == "off":
+        elif "sync" in self._source.words and session.state.server.condition in ("off", "crashed"):
             note += " The server is off, so a sync never ends: call sc_boot_server, then send the code again."
-        return self._with_posts({"status": "working", "timed_out": True, "note": note})
-
-    async def _announce(self) -> None:
-        await self._request.done.wait()
-        try:
-            answer, verdict = await self._conclude(), "finished"
-        except Refusal as refusal:
-            details = dict(refusal.details)
-            answer, verdict = Answer({"error": str(refusal)} | details, details.get("text")), "failed"
-            answer.data.pop("text", None)
-        tool = "sc_query" if self._wanted.as_json else "sc_eval"
-        details = {"tool": tool, "code": self._source.text[:80], "result": answer.data, "output": answer.text}
-        self._host.context.publish(News(verdict, f"{tool} {verdict}.", details, to=self._wanted.client))
+        answer = self._with_posts({"timed_out": True, "note": note})
+        answer_early(answer.data, answer.text, code=self._source.text[:80])
 
     async def _conclude(self) -> Answer:
         tracker = self._host.tracker
@@ -100,6 +102,9 @@ class Evaluation:
             await self._host.settle()
             outcome = await self._outcome()
         except Refusal as refusal:
+            if self._made_block_live:  # the block that stays saved is the earlier one
+                self._host.memory.live_blocks.discard(f"keep:{self._wanted.keep}")
+                self._host.save_soon()
             for name, definition in self._written.items():
                 if tracker.written.get(name) is definition:
                     del tracker.written[name]
@@ -109,8 +114,8 @@ class Evaluation:
             raise
         data: Json = {}
         if not self._wanted.as_json:
-            data["result"] = self._texts.first(outcome, LONGEST_RESULT, "result", data)
-        elif self._texts.first(outcome, LONGEST_RESULT, "value", data) == outcome:
+            data["result"] = self._texts.first_page(outcome, "result", data, LONGEST_RESULT)
+        elif self._texts.first_page(outcome, "value", data, LONGEST_RESULT) == outcome:
             data["value"] = json.loads(outcome, strict=False)
         else:
             data["value_is_cut"]["sc_read_more"]["offset"] = 0  # a part of JSON is no use here
@@ -134,4 +139,5 @@ class Evaluation:
         data["ran_in"] = self._host.kind
         if not self._session.greeting["has_class"]:
             data["posts"] = "not seen until `backline sc install` and a recompile"
-        return Answer(data, self._texts.first(self._posted.text, LONGEST_POSTED, "posted", data) or None)
+        posted = self._texts.first_page(self._posted.text, "posted", data, LONGEST_POSTED)
+        return Answer(data, posted or None)

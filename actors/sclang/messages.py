@@ -1,13 +1,9 @@
-"""What can be asked of the sclang actor. It also takes the transport's `VetCues` and `PlayCues`."""
+"""What can be asked of the sclang actor. It also takes an output's `VetCues` and `PlayCues`."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from backline.actors.runtime.messages import Json, Message
-
-# What a run of the actor leaves in the store for the next: by host, its process and what it played.
-MEMORY_KEY = "sclang.{kind}"
-HOSTS = ("managed", "ide")
+from backline.actors.runtime.messages import Json, Message, Stoppable
 
 
 @dataclass(frozen=True)
@@ -18,10 +14,9 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Evaluate(Message[Answer]):
+class Evaluate(Stoppable[Answer]):
     code: str
     timeout: float
-    client: str  # hears of a result that comes after the timeout
     keep: str | None = None
     as_json: bool = False
 
@@ -46,7 +41,7 @@ class Silence(Message[Json]):
 
 
 @dataclass(frozen=True)
-class BootServer(Message[Json]):
+class BootServer(Stoppable[Json]):
     pass
 
 
@@ -56,7 +51,7 @@ class QuitServer(Message[Json]):
 
 
 @dataclass(frozen=True)
-class Recompile(Message[Json]):
+class Recompile(Stoppable[Json]):
     resume: bool
 
 
@@ -96,7 +91,7 @@ class Capture:
 
 @dataclass(frozen=True)
 class StartCapture(Message[Capture]):
-    """Streams the running server's first two outputs to a 32-bit float WAV, and refuses if none runs.
+    """Streams the running server's first two outputs, after any limiter, to a 32-bit float WAV.
 
     It starts at the monotonic time `at`, or as soon as it can if that is None or too near, and the answer
     comes before then. Several may run at once. The file is readable at any moment, up to about two

@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-import trio
 from pydantic import Field, StringConstraints
 
-from backline.actors.runtime.files import replacing
-from backline.actors.runtime.messages import Json, Message, Refusal
+from backline.actors.runtime.messages import Json, Message
 from backline.actors.sclang import messages as sc
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
+
+from .arguments import GivenPath, Id, Name, Offset
 
 toolset = Toolset(
     "supercollider",
@@ -18,7 +18,7 @@ toolset = Toolset(
 )
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+FilledName = Annotated[Name, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 async def reply(call: Call, message: Message[sc.Answer]) -> Reply:
@@ -27,23 +27,23 @@ async def reply(call: Call, message: Message[sc.Answer]) -> Reply:
 
 
 @toolset.tool("destroys", needs="supercollider")
-async def sc_eval(call: Call, code: str, timeout: Seconds = 10, keep: Name | None = None) -> Reply:
+async def sc_eval(call: Call, code: str, timeout: Seconds = 10, keep: FilledName | None = None) -> Reply:
     """Runs SuperCollider code, starting sclang if needed. Several ( ... ) regions run in turn; s.sync and
     .wait work at top level. Gives the last `result` and what was posted. After `timeout` seconds the code
     runs on and its result comes as news. SynthDef, Pdef, Pdefn, Ndef and Tdef definitions are restored after
     a recompile or crash; `keep` names this whole block (buffers, ~variables) to be run again too."""
-    return await reply(call, sc.Evaluate(code, timeout, call.client.id, keep))
+    return await reply(call, sc.Evaluate(code, timeout, keep, epoch=call.epoch))
 
 
 @toolset.tool("destroys", needs="supercollider")
 async def sc_query(call: Call, expression: str, timeout: Seconds = 10) -> Reply:
     """Evaluates an expression and gives its `value` as JSON: collections as arrays, dictionaries and events
     as objects, other objects as text."""
-    return await reply(call, sc.Evaluate(expression, timeout, call.client.id, as_json=True))
+    return await reply(call, sc.Evaluate(expression, timeout, as_json=True, epoch=call.epoch))
 
 
 @toolset.tool("reads")
-async def sc_read_more(call: Call, id: int, offset: Annotated[int, Field(ge=0)] = 0) -> Reply:
+async def sc_read_more(call: Call, id: Id, offset: Offset = 0) -> Reply:
     """The next page of a SuperCollider reply that said it was cut."""
     return await reply(call, sc.ReadMore(id, offset))
 
@@ -63,7 +63,7 @@ async def sc_hush(call: Call) -> Json:
 @toolset.tool("changes", idempotent=True, needs="supercollider")
 async def sc_boot_server(call: Call) -> Json:
     """Boots scsynth and returns once it runs, with its status or its own error."""
-    return await call.ask("sclang", sc.BootServer())
+    return await call.ask("sclang", sc.BootServer(epoch=call.epoch))
 
 
 @toolset.tool("destroys", idempotent=True, needs="supercollider")
@@ -76,7 +76,7 @@ async def sc_quit_server(call: Call) -> Json:
 async def sc_recompile(call: Call, resume: bool = False) -> Json:
     """Recompiles the class library, which stops all sound and clears variables. Gives what was `restored`,
     or a class error's file and line. `resume` plays again the named patterns and proxies that played."""
-    return await call.ask("sclang", sc.Recompile(resume))
+    return await call.ask("sclang", sc.Recompile(resume, epoch=call.epoch))
 
 
 @toolset.tool("reads")
@@ -87,26 +87,18 @@ async def sc_list_windows(call: Call) -> Json:
 
 @toolset.tool("changes")
 async def sc_screenshot(
-    call: Call, window: str | int | None = None, save_path: str | None = None, overwrite: bool = False
+    call: Call, window: str | int | None = None, save_path: GivenPath | None = None, overwrite: bool = False
 ) -> Reply:
     """A PNG of one of sclang's windows, by name or index; the newest by default. "screen" takes the whole
     screen, IDE included. `save_path` also saves it."""
     if window == "screen":
         call.require("supercollider")  # the screen shows more than the music
-    path = call.output_path(save_path, "", overwrite) if save_path else None
-    picture = await reply(call, sc.Photograph(window))
-
-    def save() -> None:
-        assert path and picture.png
-        with replacing(path) as file:
-            file.write(picture.png)
-
-    if path:
-        try:
-            await trio.to_thread.run_sync(save)
-        except OSError as error:
-            raise Refusal(f"Cannot write {path}: {error.strerror}.") from None
-        picture.data["path"] = path
+    if not save_path:
+        return await reply(call, sc.Photograph(window))
+    with call.claim_output(save_path, "", overwrite) as claim:
+        picture = await reply(call, sc.Photograph(window))
+        assert picture.png
+        picture.data.update({"path": await claim.write(picture.png)} | claim.note)
     return picture
 
 
@@ -117,14 +109,14 @@ async def sc_setup_listener_scd_path(call: Call) -> Json:
 
 
 @toolset.tool("reads")
-async def sc_help(call: Call, query: Name) -> Reply:
+async def sc_help(call: Call, query: FilledName) -> Reply:
     """Arguments, defaults and help text of the installed version. Give a class (SinOsc), a method
     (SinOsc.ar, midicps), a document's name from a search, or words to search for."""
     return await reply(call, sc.Help(query))
 
 
 @toolset.tool("destroys", idempotent=True)
-async def sc_definitions(call: Call, forget: Name | list[Name] | None = None) -> Json:
+async def sc_definitions(call: Call, forget: FilledName | list[FilledName] | None = None) -> Json:
     """What will be restored after a restart, in order, and what plays. `forget` takes names off that list
     ("Pdef:bass", or "all") and changes nothing in sclang."""
     names = [forget] if isinstance(forget, str) else forget or []

@@ -115,8 +115,8 @@ async def sclang_actor(home, jack, monkeypatch):
     with closing(Store(home.path / "test.db")) as store:
         async with supervising(store) as supervisor:
             ref = supervisor.add("sclang", lambda context: Sclang(context, settings, store, home.path))
-            await ref.ask(BootServer(), within=90)
-            await ref.ask(Evaluate(f"{TONE}; s.sync", 30, "test"))
+            await ref.ask(BootServer(epoch=0), within=90)
+            await ref.ask(Evaluate(f"{TONE}; s.sync", 30, epoch=0))
             yield supervisor, ref
 
 

@@ -3,7 +3,7 @@
 b[\jobs] ?? { b[\jobs] = IdentityDictionary.new };
 
 b[\finish] = { |job, answer|
-	// An earlier daemon's request is owed nothing, and its number may be in use again.
+	// An earlier daemon's request gets no answer, because its number may be in use again.
 	if(b[\jobs].removeAt(job).notNil and: { job[\link] === b[\trusted] }) { b[\reply].(job[\id], answer) }
 };
 
@@ -65,7 +65,7 @@ b[\endStoppedJobs] = {
 
 b[\stopJob] = { |job, routine|
 	routine.stop;
-	b[\finish].(job, (error: "A stop ended the code before it finished."));
+	b[\finish].(job, (error: "A stop ended the code before it finished.", stopped: true));
 };
 
 // A stop that leaves the person's sound alone still ends our code that is waiting to make some.
@@ -77,7 +77,7 @@ b[\hook].(\jobs, CmdPeriod, {
 	b[\jobs].copy.keysValuesDo { |job, routine|
 		case
 		{ b[\isWithin].(routine) } { nil }
-		{ job[\begun].isNil and: { job[\op] !== \eval } } { AppClock.sched(0, routine) }
+		{ job[\begun].isNil and: { #[\eval, \restore].includes(job[\op]).not } } { AppClock.sched(0, routine) }
 		{ b[\stopJob].(job, routine) }
 	}
 });
@@ -127,6 +127,15 @@ b[\evaluate] = { |regions, present|
 		while { functions.notEmpty } { value = functions.removeAt(0).value };
 		(result: present.(value))
 	}
+};
+
+// The clocks' queues, in which each item lies between numbers. AppClock has no method that gives its own.
+b[\appQueue] = { thisProcess.instVarAt(\classVars)[AppClock.classVarIndex].queue.instVarAt(\array) };
+b[\queues] = { TempoClock.all.asArray.collect(_.queue) ++ [thisProcess.prSchedulerQueue, b[\appQueue].()] };
+b[\scheduled] = { |queues|
+	var items = IdentitySet.new;
+	queues.do { |queue| queue.do { |item| if(item.notNil and: { item.isNumber.not }) { items.add(item) } } };
+	items
 };
 
 // Changes whenever code makes a node or schedules something.

@@ -5,7 +5,8 @@ from bisect import bisect_left
 
 from backline.actors.runtime.messages import Json, Refusal
 
-from .source import Region, Source, fault
+from .source import Region, Source
+from .tokens import fault
 
 LOCATED = re.compile(
     r"^ERROR: (?P<reason>.*)\n  in (?:file '(?P<file>.*)'|interpreted text)\n"

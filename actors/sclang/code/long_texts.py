@@ -3,10 +3,10 @@
 import itertools
 
 from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of_text
 
 from ..messages import Answer
 
-PAGE = 16_000
 TEXTS_KEPT = 8
 
 
@@ -15,21 +15,20 @@ class LongTexts:
         self._texts: dict[int, str] = {}
         self._ids = itertools.count(1)
 
-    def first(self, text: str, length: int, name: str, data: Json) -> str:
-        """The start of `text`. If there is more, `data` gains the arguments that sc_read_more takes."""
-        if len(text) > length:
+    def first_page(self, text: str, name: str, data: Json, room: int = REPLY_CHARACTERS) -> str:
+        """If there is more, `data` gains the arguments that sc_read_more takes."""
+        page = page_of_text(text, room=room)
+        if page.next_offset is not None:
             self._texts[number := next(self._ids)] = text
             self._texts.pop(number - TEXTS_KEPT, None)
             data[f"{name}_is_cut"] = {
                 "characters": len(text),
-                "sc_read_more": {"id": number, "offset": length},
+                "sc_read_more": {"id": number, "offset": page.next_offset},
             }
-        return text[:length]
+        return page.content
 
     def more(self, number: int, offset: int) -> Answer:
         if (text := self._texts.get(number)) is None:
             raise Refusal(f"That text is gone: the last {TEXTS_KEPT} are kept. Evaluate it again.")
-        end = offset + PAGE
-        return Answer(
-            {"characters": len(text)} | ({"next_offset": end} if end < len(text) else {}), text[offset:end]
-        )
+        page = page_of_text(text, offset)
+        return Answer({"characters": len(text)} | page.more, page.content)

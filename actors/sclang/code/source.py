@@ -1,42 +1,21 @@
-"""Reading sclang code as people write it: tokens, the faults that sclang lets pass, and regions."""
+"""Reading sclang code as people write it: the faults that sclang lets pass, and regions."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from backline.actors.runtime.messages import Refusal
+
+from .limits import MOST_REGIONS, check_region, limited_tokens
+from .tokens import Token, fault
 
 LONGEST_CODE_BYTES = 2 << 20
 # sclang silently cuts a literal at 8188 bytes. A piece of this many characters is always shorter.
 STRING_PIECE = re.compile(r"(?:\\.|[^\\]){1,1600}", re.DOTALL)
 LONGEST_STRING_BYTES = 8000
 
-TOKEN = re.compile(
-    r"""[ \t\n\r\f\v]*+(?:
-      (?P<comment>//[^\n]*) | (?P<block>/\*)
-    | (?P<string>"(?:[^"\\]++|\\.)*+")
-    | (?P<symbol>'(?:[^'\\\n]++|\\.)*+' | \\\w*)
-    | (?P<char>\$\\?.)
-    | (?P<key>[A-Za-z_]\w*:) | (?P<name>~?[A-Za-z_]\w*) | (?P<number>\d\w*(?:\.\d\w*)?)
-    | (?P<open>[(\[{]) | (?P<close>[)\]}])
-    | (?P<mark>[-!@%&*+=|<>?/.,;:#`~^]) | (?P<stray>.))""",
-    re.VERBOSE | re.DOTALL | re.ASCII,
-)
-COMMENT_EDGE = re.compile(r"/\*|\*/")
 CLOSER = {"(": ")", "[": "]", "{": "}"}
 VALUES = ("string", "symbol", "char", "name", "number")
 DECLARATIONS = ("var", "arg")
-
-
-class Token(NamedTuple):
-    kind: str
-    text: str
-    start: int
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
 
 
 @dataclass(frozen=True)
@@ -45,43 +24,6 @@ class Region:
 
     code: str
     start: int
-
-
-def fault(text: str, offset: int, reason: str) -> Refusal:
-    line_start = text.rfind("\n", 0, offset) + 1
-    line, column = text.count("\n", 0, offset) + 1, offset - line_start + 1
-    excerpt = text[max(line_start, offset - 60) : offset + 60].partition("\n")[0]
-    return Refusal(
-        f"Line {line}, column {column}: {reason.rstrip('.')}. Nothing was run.",
-        line=line,
-        column=column,
-        near=excerpt.strip(),
-    )
-
-
-def comment_end(text: str, start: int) -> int:
-    depth = 0
-    for edge in COMMENT_EDGE.finditer(text, start):
-        depth += 1 if edge[0] == "/*" else -1
-        if not depth:
-            return edge.end()
-    raise fault(text, start, "this comment is never closed")
-
-
-def tokenize(text: str) -> list[Token]:
-    tokens, position = [], 0
-    while match := TOKEN.match(text, position):
-        kind = match.lastgroup or ""
-        token, position = Token(kind, match[kind], match.start(kind)), match.end()
-        if kind == "block":
-            position = comment_end(text, token.start)
-        elif kind == "stray":
-            unclosed = {'"': "this string is never closed", "'": "this symbol is not closed on its line"}
-            name = unicodedata.name(token.text, repr(token.text))
-            raise fault(text, token.start, unclosed.get(token.text, f"the character {name} is not code"))
-        elif kind != "comment":
-            tokens.append(token)
-    return tokens
 
 
 class Source:
@@ -93,10 +35,20 @@ class Source:
         self.text = text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
         if unsendable := re.search("[\0\ud800-\udfff]", text):
             raise fault(text, unsendable.start(), f"sclang cannot read the character {unsendable[0]!a}")
-        self.tokens = tokenize(text)
+        self.tokens = limited_tokens(text)
         self.words = {token.text for token in self.tokens if token.kind == "name"}
         self.closer_of = self._pair_brackets()
-        self.regions = [self._region(first, last) for first, last in self._spans()]
+        if len(spans := self._spans()) > MOST_REGIONS:
+            reason = f"one call takes at most {MOST_REGIONS:,} regions or lines with no ';'. Send it in parts"
+            raise fault(text, self.tokens[spans[MOST_REGIONS][0]].start, reason)
+        for first, last in spans:
+            check_region(text, self.tokens[first:last])
+        self.regions = [self._region(first, last) for first, last in spans]
+
+    @property
+    def calls_function(self) -> bool:
+        """Whether it has a call such as `~start.()`."""
+        return any(self.tokens[index - 1].text == "." for index in self.closer_of if index)
 
     def _pair_brackets(self) -> dict[int, int]:
         closer_of, opened = {}, []

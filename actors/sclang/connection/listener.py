@@ -21,7 +21,7 @@ LONGEST_HELLO = 256
 
 
 class BridgeListener:
-    """The tokens are new each time, so one that sclang has offered to a dead daemon's port is worthless."""
+    """Each run makes new tokens, because sclang may have sent the old one to whoever took the old port."""
 
     def __init__(self, address_file: Path, attach: Callable[[Session], Awaitable[None]]) -> None:
         self._address_file = address_file

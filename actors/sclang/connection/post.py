@@ -22,7 +22,7 @@ class Transcript:
     def __init__(self) -> None:
         self._parts: list[str] = []
         self._size = 0
-        self.awaited = True  # once nobody waits for it, errors in it are news as well
+        self.awaited = True  # errors become news when no call is waiting to show them
 
     def add(self, text: str) -> None:
         if self._size < LONGEST_TRANSCRIPT:

@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import trio
 
@@ -13,9 +13,10 @@ from backline.actors.formats.osc import Argument, bundle, message
 from backline.actors.runtime.messages import Json, Refusal
 
 from ..bridge import BRIDGE
+from .state import State
 from .wire import Garbled, Wire
 
-SCRIPTS = ("wire", "jobs", "definitions", "server", "clock", "inspect", "greet")
+SCRIPTS = ("wire", "jobs", "definitions", "server", "output", "silence", "clock", "inspect", "greet")
 LONGEST_PACKET = 64 << 20
 
 
@@ -28,35 +29,11 @@ class Lost(Refusal):
         self.may_have_run = may_have_run
 
 
-class Server(NamedTuple):
-    condition: str = "off"  # or booting, running, crashed
-    pid: int | None = None
-    host: str = "127.0.0.1"
-    port: int | None = None  # None if it does not listen on UDP
-    group: int = 1
-
-
-@dataclass(frozen=True)
-class State:
-    """`playing` and `settings` hold, by a definition's name, the calls that make it so again."""
-
-    server: Server = field(default_factory=Server)
-    playing: dict[str, str] = field(default_factory=dict)
-    settings: dict[str, str] = field(default_factory=dict)
-    tempo: float = 1.0
-    sounded: bool = False  # Backline has made sound here since the last Cmd-Period
-    setup: str = ""  # code that gives a new server this one's options, latency and volume
-
-    @classmethod
-    def read(cls, fields: list[Any]) -> "State":
-        return cls(Server(*fields[0]), *fields[1:])
-
-
 @dataclass
 class Request:
     id: int
     patient_until: float = 0.0  # until then, an sclang that is busy with this is not taken for stuck
-    has_begun: bool = False  # said only of a caller's code; whatever else we ask is safe to repeat
+    has_begun: bool = False  # reported only for a caller's code, since our own requests are safe to repeat
     sent: float = field(default_factory=time.monotonic)
     done: trio.Event = field(default_factory=trio.Event)
     outcome: Json | Lost = field(default_factory=dict)
@@ -87,8 +64,6 @@ class Session:
         self.ended = trio.Event()
         self.said_bye = False
         self.may_have_sounded = False  # code is on its way that sclang has not yet accounted for
-        self.quiet = trio.Event()  # unset while a hush is under way, which would cut a new sound short
-        self.quiet.set()
         self.listener: Callable[[str, Any], None] = lambda kind, content: None
         self._wire = wire
         self._token = token
@@ -124,7 +99,10 @@ class Session:
         return request
 
     async def ask(self, op: str, *arguments: Argument) -> Json:
-        return succeeded(await self.send(op, *arguments).answer())
+        """For requests that are safe to repeat. One that a stop cuts short is sent again."""
+        while (answer := await self.send(op, *arguments).answer()).get("stopped"):
+            pass
+        return succeeded(answer)
 
     def ping(self) -> Request:
         """Its answer also brings the state and the post window up to date. One is out at a time."""
@@ -141,8 +119,10 @@ class Session:
         return [request for request in self._pending.values() if request.has_begun]
 
     async def listen(self) -> None:
-        """Returns when the connection ends. After a bye that is left to sclang, which can crash if a
-        socket is closed on it while it compiles."""
+        """Returns when the connection ends.
+
+        After a bye we wait for sclang to close it, because sclang can crash if we do so while it compiles.
+        """
         try:
             while received := await self._wire.receive(LONGEST_PACKET):
                 if self.is_open:
@@ -176,4 +156,3 @@ class Session:
             request.done.set()
         self._pending.clear()
         self.ended.set()
-        self.quiet.set()

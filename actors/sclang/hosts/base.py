@@ -3,23 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import trio
 
-from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Json, News, Refusal
-from backline.actors.runtime.store import Store
 
+from .. import pids
 from ..connection.listener import BridgeListener
-from ..connection.post import PostWindow
-from ..connection.session import Lost, Session, State
-from ..messages import MEMORY_KEY
-from ..restore.replay import Replay, needs_server
-from ..restore.tracker import DefinitionTracker
-from ..server.boot import boot_server
+from ..connection.session import Lost, Session
+from ..connection.state import State
+from ..memory import HOSTS
+from ..restore.replay import Replay
+from ..server.boot import BOOT_ROUTINE_SECONDS, boot_server, quit_server
+from ..server.silence import UNCONFIRMED, Silencer, has_gone, silence_without_sclang
+from .shared import Shared
 
 PING_SECONDS = 0.5
 BUSY_SECONDS = 20.0
@@ -37,32 +37,37 @@ class Attempt:
 
 class Host(ABC):
     kind: ClassVar[str]
+    is_ours: ClassVar[bool]
 
-    def __init__(
-        self, context: Context, store: Store, folder: Path, tracker: DefinitionTracker, post: PostWindow
-    ) -> None:
-        self.context = context
+    def __init__(self, shared: Shared, folder: Path, resuming: bool) -> None:
+        self.context, self.tracker, self.post = shared.context, shared.tracker, shared.post
+        self.changed = shared.changed
         self.folder = folder
-        self.tracker = tracker
-        self.post = post
         self.listener = BridgeListener(folder / "address", self._attach)
+        self.silencer = Silencer(shared.context, shared.captures)
         self.session: Session | None = None
         self.on_arrival: Callable[[Session], None] = lambda session: None
         self.closing = False
-        self.stops = 0
         self.cause: str | None = None  # why the last session ended, if nobody asked for that
         self.resume_asked: bool | None = None  # None unless a recompile that we began is under way
-        self._store = store
-        self._key = MEMORY_KEY.format(kind=self.kind)
-        # The process and the state of the last restored session, which outlast this run.
-        self.pid: int | None
-        self.pid, state = store.recall(self._key) or (None, None)
-        self.memory = State.read(state) if state else State()
-        self._is_dirty = False
+        self.server_is_due = False  # it went away unasked, and is to be booted again
+        self._store = shared.store
         self._restored: Session | None = None
         self._attempt: Attempt | None = None
         self._restored_server: tuple[Session, int | None] | None = None
         self._restoring_server = trio.Lock()
+        self._booting = trio.Lock()
+        self.memory = shared.store.get(HOSTS[self.kind])
+        if not resuming:
+            # Our sound may play on in an IDE, and the next stop has to reach it.
+            may_sound = self.memory.state.sounded and pids.runs_one_of(self.memory.pid, "sclang")
+            self.memory = self.memory.afresh(keep_process=may_sound and not self.is_ours)
+            self.save_soon()
+
+    @property
+    @abstractmethod
+    def is_there(self) -> bool:
+        """Whether its process runs, attached or not."""
 
     @abstractmethod
     async def connect(self) -> Session:
@@ -82,8 +87,12 @@ class Host(ABC):
     async def check(self, session: Session) -> None:
         """Called between pings."""
 
-    @abstractmethod
-    def arrived(self, session: Session) -> None: ...
+    def arrived(self, session: Session) -> None:  # noqa: B027
+        """Called for each new session, before it is restored."""
+
+    async def hush(self) -> str | None:
+        """For a stop of the whole rig."""
+        return await self.silence()
 
     @abstractmethod
     def departed(self, session: Session) -> None: ...
@@ -132,7 +141,7 @@ class Host(ABC):
             session = await self.connect()
             if session is self._restored:
                 return {"restored": []}
-            replay = Replay(session, self.tracker)
+            replay = self.replay(session)
             try:
                 await self.tracker.write()
                 await self.restore(replay)
@@ -142,7 +151,7 @@ class Host(ABC):
                 if len(culprits) >= 3:
                     raise
                 culprits.append(lost.culprit or "")
-                # Once may be chance. Twice, and it would bring down every sclang to come.
+                # One crash may be chance. A definition that crashes sclang twice would do so every time.
                 if lost.culprit and culprits.count(lost.culprit) == 2:
                     await self.tracker.saved.update({lost.culprit: None})
                     self.announce("sc_forgot", f"{lost.culprit} ends sclang when it runs, and is forgotten.")
@@ -156,8 +165,8 @@ class Host(ABC):
         return report
 
     def adopt(self, session: Session) -> None:
-        self._restored, self.pid = session, session.pid
-        self._remember(session.state)
+        self._restored, self.memory.pid = session, session.pid
+        self.remember(session.state)
         if session.state.server.condition == "running":
             self._restored_server = session, session.state.server.pid
 
@@ -182,56 +191,90 @@ class Host(ABC):
         finally:
             self.resume_asked = None
 
+    def replay(self, session: Session) -> Replay:
+        return Replay(session, self.tracker, self.memory, self.silencer, may_interrupt=self.is_ours)
+
+    async def start_server(self, session: Session, only_if_due: bool = False) -> Json:
+        """After a stop it boots muted, and what ServerTree starts is ended before it is heard."""
+        async with self._booting:
+            if only_if_due and not self.server_is_due:
+                return {}
+            if not self.memory.tree_is_stopped or session.state.server.condition == "running":
+                return await boot_server(session, self.post)
+            async with self.silencer.muted(session):
+                status = await boot_server(session, self.post)
+                await trio.sleep(BOOT_ROUTINE_SECONDS)
+                return status
+
     async def boot(self, session: Session) -> Json:
-        status = await boot_server(session, self.post)
+        status = await self.start_server(session)
         replay = await self.restore_after_boot(session)
         await self.settle()
         return status | (replay.report() if replay.restored or replay.not_restored else {})
 
+    async def quit_server(self, session: Session) -> Json:
+        status = await quit_server(session)
+        await self.settle()
+        return status
+
     async def restore_after_boot(self, session: Session) -> Replay:
-        """After a boot, runs the `keep` blocks that need the server, and the definitions made after them."""
-        replay, now = Replay(session, self.tracker), (session, session.state.server.pid)
+        """Runs the `keep` blocks that need the server, and the definitions made after them."""
+        replay, now = self.replay(session), (session, session.state.server.pid)
         async with self._restoring_server:
             if self._restored_server != now:
                 self._restored_server = now
                 names: list[str] = []
                 for name, code in list(self.tracker.saved.entries.items()):
                     follows = names and not name.startswith("keep:") and name not in session.state.playing
-                    if follows or await needs_server(name, code):
+                    if follows or await replay.needs_server(name, code):
                         names.append(name)
-                await replay.restore(names, self.memory)
+                await replay.restore(names)
         return replay
 
-    async def start_afresh(self) -> None:
-        """After `quit` or a reboot the definitions and their settings are kept, and nothing else."""
-        self.pid = None
-        self._remember(State(settings=self.memory.settings))
-        await self.settle()
+    async def silence(self) -> str | None:
+        """Ends all sound here, whoever made it. Returns what is in doubt."""
+        self.forget_playing()
+        if self.memory.pid or self.session or self.is_there:
+            self.memory.tree_is_stopped = True
+            self.memory.owes_silence = self.is_there
+            self.save_soon()
+        if not (session := self.open_session):
+            return await silence_without_sclang(self.memory.state.server)
+        self.silencer.begin_stop(session, self._language_stopped)
+        doubt = await self.silencer.doubt()
+        # A server that has just died answers nothing, and is silent.
+        return None if doubt == UNCONFIRMED and has_gone(session.state.server) else doubt
+
+    def _language_stopped(self) -> None:
+        self.memory.owes_silence = False
+        self.save_soon()
 
     def forget_playing(self) -> None:
-        self.stops += 1
-        self.memory.playing.clear()
-        self._is_dirty = True
+        self.memory.forget_playing()
+        self.save_soon()
 
-    def _remember(self, state: State) -> None:
-        # What played on a server that has crashed is yet to be resumed.
-        if state.server.condition != "crashed":
-            self.memory, self._is_dirty = replace(state, playing=dict(state.playing)), True
+    def remember(self, state: State) -> None:
+        self.memory.follow(state, self.server_is_due or state.server.condition == "crashed")
+        self.save_soon()
+
+    def save_soon(self) -> None:
+        self._store.set_soon(HOSTS[self.kind], self.memory)
 
     async def settle(self) -> None:
         """Returns once what sclang has reported is on disk."""
         await self.tracker.write()
-        if self._is_dirty:
-            self._is_dirty = False
-            await self._store.remember(self._key, (self.pid, astuple(self.memory)))
+        if not self._store.is_saved:
+            await self._store.settled()
 
     def hear(self, session: Session, kind: str, content: Any) -> None:
         if self.closing:
             return
         if kind == "changed":
             self.tracker.hear(session, content)
-        elif kind == "state" and session is self._restored and not self._attempt:
-            self._remember(session.state)
+        elif kind == "state":
+            if session is self._restored and not self._attempt:
+                self.remember(session.state)
+            self.changed.fire()
         elif kind == "bye" and not self.resume_asked:
             self.forget_playing()
 
@@ -249,6 +292,9 @@ class Host(ABC):
         self.session = session
         self.on_arrival(session)
         self.arrived(session)
+        if self.memory.owes_silence:
+            self.silencer.begin_stop(session, self._language_stopped)
+        self.changed.fire()
         self.context.spawn(self._watch, session)
 
     async def _watch(self, session: Session) -> None:
@@ -256,6 +302,7 @@ class Host(ABC):
             nursery.start_soon(self._keep_pinging, session)
             nursery.start_soon(self._maintain, session)
             await session.ended.wait()
+            self.changed.fire()
             if not self.closing:
                 self.departed(session)
 

@@ -14,30 +14,30 @@ from ..code.diagnostics import library_error
 from ..code.source import literal
 from ..connection.session import Lost, Session
 from ..restore.replay import Replay
-from ..server.boot import boot_server
+from ..server.silence import CONFIRM_SECONDS, UNCONFIRMED
 from . import install, process
 from .base import Host
+from .shared import Shared
 
 # The bridge looks for a daemon four times a second.
 ARRIVAL_SECONDS = 3.0
 RETURN_SECONDS = 30.0
+LOOK_SECONDS = 0.1
 
 
 class Ide(Host):
     kind = "ide"
+    is_ours = False
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._expected = self.pid  # a process that should be back: it is compiling, or the daemon is new
+    def __init__(self, shared: Shared, folder: Path, resuming: bool) -> None:
+        super().__init__(shared, folder, resuming)
+        # A process that should attach again, because it is compiling or the daemon is new.
+        self._expected = self.memory.pid
         self._is_in_use = False
 
     @property
     def is_there(self) -> bool:
         return bool(self.open_session or (self._expected and pids.is_alive(self._expected)))
-
-    async def start_afresh(self) -> None:
-        self._expected = None
-        await super().start_afresh()
 
     @property
     def script(self) -> Path:
@@ -59,11 +59,10 @@ class Ide(Host):
 
     async def arrival(self, seconds: float, unless_gone: bool = False) -> Session | None:
         """With `unless_gone` the wait ends early if the process that should be back has quit."""
-        deadline = time.monotonic() + seconds
-        while not self.open_session and time.monotonic() < deadline:
-            if unless_gone and not self.is_there:
-                break
-            await trio.sleep(0.005)
+        with trio.move_on_after(max(seconds, 0)):
+            while not self.open_session and (self.is_there or not unless_gone):
+                with trio.move_on_after(LOOK_SECONDS):  # nothing tells us when the process quits
+                    await self.changed.next.wait()
         return self.open_session
 
     async def connect(self) -> Session:
@@ -113,7 +112,34 @@ class Ide(Host):
             self.post.add(f"FAILURE IN SERVER {content}\n")
         super().hear(session, kind, content)
 
+    async def hush(self) -> str | None:
+        """A stop of the rig leaves the person's sound alone, unless Backline has made sound here too."""
+        session = self.open_session
+        sounded = session.state.sounded or session.may_have_sounded if session else self.memory.state.sounded
+        if sounded or self.memory.owes_silence:
+            return await self.silence()
+        self.forget_playing()
+        if session:
+            session.tell(time.monotonic(), "stopEvals")
+        return None
+
+    async def silence(self) -> str | None:
+        was_attached, doubt = self.open_session, None
+        with trio.move_on_after(CONFIRM_SECONDS + LOOK_SECONDS):
+            doubt = await super().silence()
+            # After a daemon restart the IDE plays on, and takes a moment to attach again.
+            if not was_attached and await self.arrival(CONFIRM_SECONDS, unless_gone=True):
+                doubt = UNCONFIRMED  # in case the time runs out
+                doubt = await self.silencer.doubt()
+        if doubt or not self.memory.owes_silence or not self.is_there:
+            return doubt
+        if self.open_session:
+            return "The server is silent, but the IDE's sclang is busy. Its patterns stop when it answers."
+        return "The IDE has not attached again yet, and is silenced when it does."
+
     def arrived(self, session: Session) -> None:
+        if session.pid != self._expected:
+            self.memory.owes_silence = False
         self._expected = session.pid
         if session.greeting["restored"]:
             self.adopt(session)
@@ -132,7 +158,7 @@ class Ide(Host):
             self.context.spawn(self._forget_if_quit, session)
 
     async def _forget_if_quit(self, session: Session) -> None:
-        """The bye of a recompile and of quitting are the same. An IDE that was quit is no longer in use."""
+        """sclang says the same bye when it recompiles and when it quits. Only its process tells which."""
         await trio.sleep(ARRIVAL_SECONDS)
         if self.session is session and not pids.is_alive(session.pid):
             self._is_in_use, self.cause = False, None
@@ -145,12 +171,13 @@ class Ide(Host):
     async def restore(self, replay: Replay) -> None:
         session, saved = replay.session, self.tracker.saved
         if not self._is_in_use:
-            # We were not watching, so a name that is there already is the person's.
+            # The IDE ran before we attached, so a name that it has already is the person's.
             theirs = (await session.ask("names"))["names"]
             await saved.update({name: None for name in theirs if name != "SynthDef:default"})
-        if self.resume_asked and self.memory.server.condition != "off":
-            await replay.set_up_server(self.memory)
-            await boot_server(session, self.post)
-        await replay.restore(list(saved.entries), self.memory)
+        if self.resume_asked and self.memory.state.server.condition != "off":
+            await replay.set_up_server()
+            await self.start_server(session)
+        await replay.restore(list(saved.entries))
         if self.resume_asked:
-            await replay.resume(self.memory.playing, self.memory.tempo)
+            await replay.restore_tempo()
+            await replay.resume(self.memory.state.playing)

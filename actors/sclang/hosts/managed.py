@@ -13,57 +13,57 @@ import trio
 
 from backline.actors.formats.osc import message
 from backline.actors.runtime.children import Child
-from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.messages import Json, Refusal
 
 from .. import pids
 from ..code.diagnostics import first_error, library_error
-from ..connection.session import Lost, Session
+from ..connection.session import Session
+from ..memory import plays_on_server
 from ..restore.replay import Replay
 from ..server import scsynth
-from ..server.boot import boot_server
 from . import install, process
 from .base import Host
+from .server_recovery import QUICK_CRASHES, CrashCount, ServerRecovery
+from .shared import Shared
 
 START_SECONDS = 40.0
 STUCK_SECONDS = 6.0
 SERVER_EXIT_SECONDS = 1.0
-# What sclang sent as it died says which code had begun.
+# Time to read what sclang sent as it died, which says whether the caller's code had begun.
 LAST_WORDS_SECONDS = 0.05
-# What plays may be what brings sclang down. After this many crashes in quick succession it is not resumed,
-# and after twice as many sclang is left until the next call.
-QUICK_CRASHES, QUICK_SECONDS = 3, 15.0
 RECOMPILE = b"\x18"
 
 
 class Managed(Host):
     kind = "managed"
+    is_ours = True
 
-    def __init__(self, *arguments: Any, program: Path | None) -> None:
-        super().__init__(*arguments)
+    def __init__(self, shared: Shared, folder: Path, resuming: bool, program: Path | None) -> None:
+        super().__init__(shared, folder, resuming)
         self.is_started = False
         self._program = program
         self._child: Child | None = None
         self._output: int | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._changed = trio.lowlevel.ParkingLot()
         self._is_broken = False
         self._old_servers: list[psutil.Process] = []
-        self._crashes, self._last_crash = 0, 0.0
+        self._crashes = CrashCount()
+        self._recovery = ServerRecovery(self, self._crashes)
 
     @property
-    def _is_alive(self) -> bool:
+    def is_there(self) -> bool:
         return self._child is not None and self._child.process.poll() is None
 
     @property
     def ready_session(self) -> Session | None:
-        return super().ready_session if self._is_alive else None
+        return super().ready_session if self.is_there else None
 
     async def connect(self) -> Session:
         with self.post.transcript() as posted, trio.move_on_after(START_SECONDS):
             if self._child and self._is_broken:
                 await self._recompile()
             self._is_broken = has_probed = has_launched = False
-            while not ((session := self.open_session) and self._is_alive):
+            while not ((session := self.open_session) and self.is_there):
                 if not self._child and not has_launched:
                     has_launched = True
                     await self._launch()
@@ -79,7 +79,7 @@ class Managed(Host):
                     has_probed = True
                     await self._type(process.PROBE)
                 else:
-                    await self._changed.park()
+                    await self.changed.next.wait()
             if error := first_error(posted.text):
                 self.announce("sc_error", f"sclang posted an error as it started: {error}")
             return session
@@ -115,6 +115,7 @@ class Managed(Host):
         finally:
             os.close(their_end)
         self._child, self._output, self.is_started = child, output, True
+        self.memory.owes_silence = False  # the patterns went with the last process
         self.context.set_pid(child.pid)
         self.context.spawn(self._watch_process, child, output)
 
@@ -136,7 +137,7 @@ class Managed(Host):
             self._child = self._output = None
             os.close(output)
         self.context.set_pid(None)
-        self._changed.unpark_all()
+        self.changed.fire()
 
     async def end_process(self, child: Child | None = None) -> None:
         """A server that is killed leaves its shared memory behind and upsets JACK, so it is asked first."""
@@ -160,7 +161,7 @@ class Managed(Host):
             if self._output is None or not (received := os.read(self._output, 1 << 16)):
                 return False
             self.post.add(self._decoder.decode(received))
-            self._changed.unpark_all()
+            self.changed.fire()
         return True
 
     async def _type(self, keys: bytes) -> None:
@@ -185,12 +186,11 @@ class Managed(Host):
         if kind == "bye" and session.state.server.condition != "off":
             with suppress(psutil.Error):
                 self._old_servers += [
-                    each for each in psutil.Process(session.pid).children() if process.is_server(each)
+                    each for each in psutil.Process(session.pid).children() if pids.runs_server(each.pid)
                 ]
+        if kind == "state" and session.state.server.condition == "crashed":
+            self.server_is_due = True
         super().hear(session, kind, content)
-
-    def arrived(self, session: Session) -> None:
-        self._changed.unpark_all()
 
     def departed(self, session: Session) -> None:
         if session.said_bye:
@@ -206,11 +206,9 @@ class Managed(Host):
         self.bring_up()
 
     def _count_crash(self) -> int:
-        self._crashes = self._crashes + 1 if time.monotonic() - self._last_crash < QUICK_SECONDS else 1
-        self._last_crash = time.monotonic()
-        if self._crashes > QUICK_CRASHES:
+        if (count := self._crashes.add()) > QUICK_CRASHES:
             self.forget_playing()
-        return self._crashes
+        return count
 
     def _kill(self) -> None:
         if self._child:
@@ -220,17 +218,25 @@ class Managed(Host):
         evaluations, now = session.evaluations, time.monotonic()
         if session.silent_seconds > STUCK_SECONDS and all(each.patient_until < now for each in evaluations):
             if not evaluations:
-                self._count_crash()  # so it is something that plays, and each try at resuming that is slow
+                # No call keeps it busy, so a pattern does. Resuming that again and again would not help.
+                self._count_crash()
             self.cause = "sclang stopped answering, as in an endless loop, and was replaced."
             session.end(self.cause)
 
     async def restore(self, replay: Replay) -> None:
         await self._end_old_servers()
-        if self.memory.server.condition != "off":
-            await replay.set_up_server(self.memory)
-            await self._boot_again(replay)
-        await replay.restore(list(self.tracker.saved.entries), self.memory)
-        await replay.resume(self.memory.playing, self.memory.tempo)
+        if self.memory.state.server.condition != "off":
+            self.server_is_due = True
+            await replay.set_up_server()
+            if refusal := await self._recovery.try_boot(replay.session):
+                posted = refusal.details.get("text") or str(refusal)
+                replay.not_restored["server"] = f"It did not boot: {posted[-600:]}"
+            else:
+                self._recovery.end()
+        await replay.restore(list(self.tracker.saved.entries))
+        await replay.restore_tempo()
+        playing = self.memory.state.playing
+        await replay.resume(name for name in playing if not (self.server_is_due and plays_on_server(name)))
 
     async def _end_old_servers(self) -> None:
         """A recompile asks its server to quit, unless that was still booting."""
@@ -241,32 +247,19 @@ class Managed(Host):
             with suppress(psutil.Error):
                 old.kill()
 
-    async def _boot_again(self, replay: Replay) -> None:
-        try:
-            await boot_server(replay.session, self.post)
-        except Lost:
-            raise
-        except Refusal as refusal:
-            replay.not_restored["server"] = f"It did not boot: {refusal.details.get('text', refusal)}"[-600:]
-            self.forget_playing()
+    async def quit_server(self, session: Session) -> Json:
+        was_due = self.server_is_due
+        self._recovery.end()
+        if was_due:
+            # A boot that is under way would fail, and so make the server due again.
+            async with self._booting:
+                await session.ask("quit")
+                self._recovery.end()
+                self.remember(session.state)
+        return await super().quit_server(session)
 
     async def maintain_server(self, session: Session) -> None:
-        if session.state.server.condition == "crashed" and self._count_crash() > QUICK_CRASHES:
-            await session.ask("quit")
-            self.announce("sc_down", "scsynth keeps crashing. sc_boot_server starts it again.")
-        elif session.state.server.condition == "crashed":
-            replay = Replay(session, self.tracker)
-            # Patterns and tasks have played on, but a proxy's synths went with the server.
-            proxies = {name: call for name, call in self.memory.playing.items() if name.startswith("Ndef:")}
-            stops = self.stops
-            await self._boot_again(replay)
-            if not replay.not_restored:
-                replay = await self.restore_after_boot(session)
-                await replay.resume(proxies if stops == self.stops else {}, session.state.tempo)
-            text = "scsynth crashed and was booted again. Its unnamed synths and unkept buffers are gone."
-            self.announce(
-                "sc_restarted",
-                "scsynth crashed." if "server" in replay.not_restored else text,
-                replay.report(),
-            )
-        await super().maintain_server(session)
+        if self.server_is_due:
+            await self._recovery.recover(session)
+        else:
+            await super().maintain_server(session)

@@ -62,10 +62,6 @@ def ide_is_running() -> bool:
     return False
 
 
-def is_server(process: psutil.Process) -> bool:
-    return process.name() in ("scsynth", "supernova")
-
-
 def free_udp_port() -> int:
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -90,7 +86,8 @@ def with_path(configuration: str, key: str, path: Path) -> str:
 def configuration_from(theirs: Path) -> str:
     text = theirs.read_text("utf-8-sig", "replace") if theirs.is_file() else ""
     # The class would be there twice if the installed copy were compiled too.
-    return with_path(with_path(text, "includePaths", BRIDGE / "class"), "excludePaths", extension_folder())
+    text = with_path(text, "excludePaths", extension_folder())
+    return with_path(with_path(text, "includePaths", BRIDGE / "class"), "includePaths", BRIDGE / "managed")
 
 
 async def open_sclang(

@@ -7,18 +7,16 @@ from pathlib import Path
 
 import trio
 
-from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Result
-from backline.actors.runtime.store import Store
 
-from ..connection.post import PostWindow
 from ..connection.session import Lost, Session
-from ..restore.tracker import DefinitionTracker
+from ..connection.state import Server
 from ..settings import SuperColliderSettings
 from . import install, process
 from .base import Host
 from .ide import ARRIVAL_SECONDS, Ide
 from .managed import Managed
+from .shared import Shared
 
 # Long enough after the port opens for an editor other than the IDE to have found it.
 DISCOVERY_SECONDS = 0.6
@@ -26,20 +24,12 @@ DISCOVERY_SECONDS = 0.6
 
 class HostSelector:
     def __init__(
-        self,
-        context: Context,
-        settings: SuperColliderSettings,
-        store: Store,
-        run_folder: Path,
-        tracker: DefinitionTracker,
-        post: PostWindow,
+        self, shared: Shared, settings: SuperColliderSettings, run_folder: Path, resuming: bool
     ) -> None:
         self._mode = settings.mode
         folder = install.ide_folder(run_folder)
-        self.ide = Ide(context, store, folder, tracker, post)
-        self.managed = Managed(
-            context, store, folder.with_name("managed"), tracker, post, program=settings.sclang
-        )
+        self.ide = Ide(shared, folder, resuming)
+        self.managed = Managed(shared, folder.with_name("managed"), resuming, settings.sclang)
         self.all: list[Host] = [self.ide, self.managed]
         if self._mode != "auto":
             self.all.remove(self.ide if self._mode == "managed" else self.managed)
@@ -62,6 +52,15 @@ class HostSelector:
             if session and session.state.server.condition == "running":
                 return session
         return None
+
+    @property
+    def servers(self) -> list[Server]:
+        """The servers that may have notes of ours, also those whose sclang has not attached again."""
+        known = [host.open_session.state if host.open_session else host.memory.state for host in self.all]
+        return [each.server for each in known if each.server.is_reachable]
+
+    def is_stopping(self, session: Session) -> bool:
+        return any(host.session is session and host.silencer.is_stopping for host in self.all)
 
     @property
     def is_playing(self) -> bool:
@@ -95,7 +94,7 @@ class HostSelector:
         )
 
     async def use(self, work: Callable[[Host, Session], Awaitable[Result]]) -> Result:
-        """Work that sclang went away without having begun is given to the one that takes its place."""
+        """If sclang goes away before it has begun the work, the next sclang gets it."""
         tries_left = 3
         while True:
             tries_left -= 1

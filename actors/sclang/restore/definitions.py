@@ -11,7 +11,8 @@ import trio
 
 from backline.actors.runtime.store import Store
 
-from ..code.source import Source, Token, literal
+from ..code.source import Source, literal
+from ..code.tokens import Token
 
 KINDS = ("SynthDef", "Pdef", "Pdefn", "Ndef", "Tdef")
 # Code such as `s.waitForBoot { SynthDef(...).add }` defines its names some time after it has returned.
@@ -37,7 +38,7 @@ def expression(name: str) -> str:
 
 
 def declared(tokens: list[Token]) -> Counter[str]:
-    """The names that follow `var`, `arg` or an opening `|`, or a comma after one. It errs towards more."""
+    """The names that follow `var`, `arg` or an opening `|`, or a comma after one. It may find too many."""
     names: Counter[str] = Counter()
     ending = None
     for before, token in pairwise([Token("", "", 0), *tokens]):
@@ -97,8 +98,11 @@ async def read(text: str) -> tuple[Source, dict[str, WrittenDefinition]]:
 
 
 def restoring_code(definition: WrittenDefinition | None, recipe: str | None) -> str | None:
-    """For a definition whose text does not stand alone: its value if that can be written, or else its
-    text, which works if a `keep` block supplies the variables."""
+    """The code to save for a definition that uses outer variables.
+
+    That is its value if sclang can write it down. Otherwise it is its text, which works if a `keep` block
+    supplies the variables.
+    """
     if recipe and not UNWRITABLE.search(recipe):
         return recipe
     return definition.code if definition and not definition.needs_locals else None

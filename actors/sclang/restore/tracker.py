@@ -14,7 +14,7 @@ RECIPE_SECONDS = 5.0
 
 
 class DefinitionTracker:
-    """A change is ours if our code named it or was running. Any other change ends our hold on the name."""
+    """Saves a definition that our code named or made. One that the person changes is forgotten."""
 
     def __init__(self, saved: SavedDefinitions) -> None:
         self.saved = saved

@@ -11,14 +11,20 @@ from ..pids import ended
 BOOT_SECONDS = 40.0
 QUIT_SECONDS = 10.0
 LOOK_SECONDS = 0.05
+# `waitForBoot` looks at the server five times a second, so its function has begun by then.
+BOOT_ROUTINE_SECONDS = 0.3
+
+
+async def until_not_booting(session: Session) -> None:
+    while session.state.server.condition == "booting":
+        await trio.sleep(LOOK_SECONDS)
+        await session.ping().answer()
 
 
 async def boot_server(session: Session, post: PostWindow) -> Json:
     with post.transcript() as posted, trio.move_on_after(BOOT_SECONDS):
         await session.ask("boot")
-        while session.state.server.condition == "booting":
-            await trio.sleep(LOOK_SECONDS)
-            await session.ping().answer()
+        await until_not_booting(session)
         if (server := session.state.server).condition == "running":
             status = await session.ask("status")
             return {"running": True, "pid": server.pid, "port": server.port} | status

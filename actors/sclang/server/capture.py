@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import trio
 
 from backline.actors.formats.osc import bundle, message
+from backline.actors.formats.wav import seal
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.signal import Signal
 
-from ..connection.session import Server, Session
+from ..connection.session import Session
+from ..connection.state import Server
 from ..messages import Capture, Captured, EndCapture, StartCapture
-from ..wav import seal
 from . import scsynth
 
 # scsynth computes a sample some time before it is heard, and a start must reach it before then.
@@ -41,10 +43,12 @@ class Running:
 
 
 class Captures:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, changed: Signal) -> None:
+        """`changed` is fired here when a capture begins or ends, and by the hosts when a server changes."""
+        self._changed = changed
         self._context = context
         self._running: dict[int, Running] = {}
-        self._nodes = itertools.count(scsynth.FIRST_OWN_NODE)
+        self._nodes = itertools.count(scsynth.FIRST_CAPTURE)
 
     @property
     def nodes(self) -> Collection[int]:
@@ -73,15 +77,17 @@ class Captures:
         began_at = max(wanted.at or 0, time.monotonic() + LEAD_SECONDS)
         capture = Capture(node, path, began_at, round(opened["sample_rate"]), opened["channels"])
         start = message(
-            "/s_new", opened["synthdef"], node, scsynth.TAIL, scsynth.ROOT, "buffer", opened["buffer"]
+            "/s_new", opened["synthdef"], node, scsynth.TAIL, scsynth.OUTPUT, "buffer", opened["buffer"]
         )
-        self._running[node] = Running(capture, session, server, bundle(began_at, scsynth.QUIETLY, start))
+        timed = bundle(began_at, scsynth.QUIETLY, *scsynth.PLACE_OUTPUT, start)
+        self._running[node] = Running(capture, session, server, timed)
         scsynth.send(server, self._running[node].start)
         self._context.spawn(self._keep_sealed, self._running[node])
+        self._changed.fire()
         return capture
 
     def send_pending_starts(self) -> None:
-        """A hush clears the server's schedule. Starting a node that is there already does nothing."""
+        """For after a stop has cleared the schedule. A capture that has started already is not affected."""
         for node in self.nodes:
             scsynth.send(self._running[node].server, self._running[node].start)
 
@@ -98,10 +104,11 @@ class Captures:
     async def end(self, wanted: EndCapture) -> Captured:
         if not (running := self._running.get(wanted.id)):
             raise Refusal("That capture has ended. Its file holds what was heard until then.")
-        while not running.interruption and (left := (wanted.at or 0) - time.monotonic()) > 0:  # noqa: ASYNC110
-            await trio.sleep(min(left, 0.25))
+        with trio.move_on_after(max((wanted.at or 0) - time.monotonic(), 0)):
+            await self._changed.until(lambda: running.interruption)
         interruption = running.interruption
         self._running.pop(wanted.id, None)
+        self._changed.fire()
         if not interruption:
             scsynth.send(running.server, bundle(None, scsynth.QUIETLY, message("/n_free", wanted.id)))
             with trio.move_on_after(SCLANG_SECONDS), suppress(Refusal):

@@ -1,23 +1,27 @@
 """`.sc('name')`: a pattern's events as synths, sent straight to scsynth with time stamps."""
 
 import itertools
+import math
 import time
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 
 from backline.actors.formats.osc import Argument, as_number, bundle, message
 from backline.actors.outputs.messages import Cue, Objection
 from backline.actors.runtime.messages import Json
 from backline.actors.runtime.wording import nearest
 
-from ..connection.session import Server
+from ..connection.state import Server
 from . import scsynth
-from .scsynth import QUIETLY
+from .scsynth import HEAD, NOTES, QUIETLY, ROOT, TAIL
 
 # A later event is dropped, so that a stall is not followed by a burst.
 LATEST_SECONDS = 0.1
 # How long released notes may ring before they are freed.
 RING_SECONDS = 8.0
-FIRST_NODE, NODES = scsynth.FIRST_OWN_NODE + (1 << 20), 1 << 24
+NODES = 1 << 24
+# A server has this many audio buses unless it is told otherwise.
+BUSES = 1024
 
 
 def arguments(cue: Cue, controls: dict[str, float]) -> dict[str, float]:
@@ -53,55 +57,89 @@ def objections(cues: Iterable[Cue], known: Collection[str]) -> tuple[Objection, 
     return tuple(found)
 
 
-class Notes:
-    """Notes start beside a marker in a group of ours. Freeing the marker makes the starts that wait in
-    scsynth fail, where clearing its schedule would take the note-offs of the person's patterns too."""
+@dataclass
+class Place:
+    """The group that one run of the piece plays in. In order it holds the notes, a marker and limiters.
 
+    Notes start beside the marker. Freeing it makes the starts that wait in scsynth fail, where clearing the
+    schedule would also drop the note-offs of the person's patterns.
+    """
+
+    group: int
+    marker: int
+    limiter: int
+    bus_limiters: dict[int, int] = field(default_factory=dict)  # for notes with an `out`, by that bus
+
+    def messages(self) -> list[bytes]:
+        """Sent with every batch, since Cmd-Period may have freed the nodes.
+
+        The notes come first on the server, so the limiters hear nothing of the person's. If the limiter
+        cannot be made there is no marker either, and so no note.
+        """
+        return [
+            message("/g_new", NOTES, HEAD, ROOT),
+            message("/g_head", ROOT, NOTES),
+            message("/g_new", self.group, HEAD, NOTES),
+            message("/s_new", "backline-limiter", self.limiter, TAIL, self.group),
+            message("/g_new", self.marker, scsynth.BEFORE, self.limiter),
+        ]
+
+    def limit_bus(self, bus: int) -> bytes:
+        node = self.bus_limiters[bus]
+        return message("/s_new", "backline-bus-limiter", node, TAIL, self.group, "limitedBus", bus)
+
+
+class Notes:
     def __init__(self) -> None:
         # The last daemon's nodes may still be ringing.
         self._count = itertools.count(time.time_ns() // 100_000)
-        self._places: dict[Server, tuple[int, int]] = {}
-        self._ringing: list[tuple[Server, int]] = []
+        self._places: dict[Server, Place] = {}
+        self._latest_start = -math.inf
+
+    @property
+    def are_playing(self) -> bool:
+        return time.monotonic() < self._latest_start + RING_SECONDS
 
     def _new_node(self) -> int:
-        return FIRST_NODE + next(self._count) % NODES
+        return scsynth.FIRST_NOTE + next(self._count) % NODES
 
     def play(self, server: Server, synthdefs: dict[str, Json], cues: Iterable[Cue]) -> None:
         if server not in self._places:
-            self._places[server] = self._new_node(), self._new_node()
-        group, marker = self._places[server]
-        # Made each time, since Cmd-Period may have freed them.
-        making = message("/g_new", group, scsynth.HEAD, server.group, marker, scsynth.TAIL, group)
-        packets, earliest = [bundle(None, QUIETLY, making)], time.monotonic() - LATEST_SECONDS
+            self._places[server] = Place(self._new_node(), self._new_node(), self._new_node())
+        place = self._places[server]
+        packets, earliest = [], time.monotonic() - LATEST_SECONDS
         for cue in cues:
             if cue.at < earliest or not cue.target or not (synthdef := synthdefs.get(cue.target)):
                 continue
             node, end = self._new_node(), cue.at + min(max(cue.seconds, 0.002), 3600)
+            values = arguments(cue, synthdef["controls"])
+            bus = int(values.get("out", as_number(synthdef["controls"].get("out")) or 0))
+            if 0 < bus < BUSES:
+                place.bus_limiters.setdefault(bus, self._new_node())
+                packets.append(bundle(None, QUIETLY, place.limit_bus(bus)))
             pairs: list[Argument] = []
-            for pair in arguments(cue, synthdef["controls"]).items():
+            for pair in values.items():
                 pairs += pair
-            start = message("/s_new", cue.target, node, scsynth.BEFORE, marker, *pairs)
+            start = message("/s_new", cue.target, node, scsynth.BEFORE, place.marker, *pairs)
             packets.append(bundle(cue.at, QUIETLY, start))
+            self._latest_start = cue.at
             # The end goes out with the start, so no note hangs if the daemon dies.
             is_gated = "gate" in synthdef["controls"]
             if is_gated:
                 packets.append(bundle(end, QUIETLY, message("/n_set", node, "gate", 0)))
             if not synthdef["frees_itself"]:
                 packets.append(bundle(end + is_gated * RING_SECONDS, QUIETLY, message("/n_free", node)))
-        scsynth.send(server, *packets)
+        scsynth.send(server, bundle(None, QUIETLY, *place.messages()), *packets)
 
     def release(self) -> None:
-        for server, (group, marker) in self._places.items():
-            now = bundle(None, QUIETLY, message("/n_free", marker), message("/n_set", group, "gate", 0))
-            scsynth.send(
-                server, now, bundle(time.monotonic() + RING_SECONDS, QUIETLY, message("/n_free", group))
-            )
-            self._ringing = [*self._ringing[-64:], (server, group)]
+        for server, place in self._places.items():
+            ending = message("/n_free", place.marker), message("/n_set", place.group, "gate", 0)
+            freeing = bundle(time.monotonic() + RING_SECONDS, QUIETLY, message("/n_free", place.group))
+            scsynth.send(server, bundle(None, QUIETLY, *ending), freeing)
         self._places.clear()
 
-    def cut(self) -> None:
-        """Ends our notes at once, and nobody else's."""
-        self.release()
-        for server, group in self._ringing:
-            scsynth.send(server, bundle(None, QUIETLY, message("/n_free", group)))
-        self._ringing.clear()
+    def cut(self, servers: Iterable[Server]) -> None:
+        """Ends our notes at once, also those of an earlier daemon, and nobody else's."""
+        for server in {*servers, *self._places}:
+            scsynth.free(server, [NOTES])
+        self._places.clear()

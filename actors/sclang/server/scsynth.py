@@ -1,7 +1,8 @@
 """Speaking to scsynth directly, which works however busy sclang is."""
 
+import itertools
 import socket
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,13 +11,23 @@ from pythonosc.osc_message import OscMessage
 
 from backline.actors.formats.osc import bundle, message
 
-from ..connection.session import Server
+from ..connection.state import Server
 
 # Within a bundle, this keeps the failures of what follows out of the post window.
 QUIETLY = message("/error", -1)
 ROOT, HEAD, TAIL, BEFORE = 0, 0, 1, 2
 # sclang counts its nodes from the bottom, and gives this range only to a server's 32nd client.
 FIRST_OWN_NODE = 0x7E000000
+# The last group on the server and the mute in it. bridge/output.scd has the same numbers, and the SynthDefs.
+OUTPUT, MUTE = FIRST_OWN_NODE, FIRST_OWN_NODE + 2
+# The first group on the server, which holds the notes of `.sc()`.
+NOTES = FIRST_OWN_NODE + 16
+METERS = itertools.cycle(range(FIRST_OWN_NODE + 32, FIRST_OWN_NODE + 1024))
+FIRST_CAPTURE, FIRST_NOTE = FIRST_OWN_NODE + 1024, FIRST_OWN_NODE + (1 << 20)
+PLACE_OUTPUT = message("/g_new", OUTPUT, TAIL, ROOT), message("/g_tail", ROOT, OUTPUT)
+LISTEN_SECONDS = 0.03
+# macOS sends no UDP packet over 9 KB.
+FREES_A_PACKET = 300
 
 
 class Node(NamedTuple):
@@ -56,13 +67,40 @@ async def nodes(server: Server) -> list[Node]:
     )
 
 
-async def carry_out(server: Server, *messages: bytes) -> None:
-    await ask(server, bundle(None, QUIETLY, *messages, message("/sync", 0)), "/synced")
+async def synths(server: Server) -> list[Node]:
+    """The synths that code has made. Backline's own and the volume control are left out."""
+    return [
+        node
+        for node in await nodes(server)
+        if node.synthdef and node.id < FIRST_OWN_NODE and not node.synthdef.startswith("volumeAmpControl")
+    ]
 
 
-async def free_all(server: Server, spared: Collection[int]) -> None:
-    freeing = message("/g_freeAll", ROOT)
-    if spared:
-        others = [node.id for node in await nodes(server) if node.parent == ROOT and node.id not in spared]
-        freeing = message("/n_free", *others)
-    await carry_out(server, message("/clearSched"), freeing, message("/g_new", server.group, HEAD, ROOT))
+def free(server: Server, ids: Sequence[int]) -> None:
+    # One message for each, because `/n_free` gives up at the first node that has ended already.
+    frees = [message("/n_free", each) for each in ids]
+    for start in range(0, len(frees), FREES_A_PACKET):
+        send(server, bundle(None, QUIETLY, *frees[start : start + FREES_A_PACKET]))
+
+
+def mute(server: Server) -> None:
+    send(server, bundle(None, QUIETLY, *PLACE_OUTPUT, message("/s_new", "backline-mute", MUTE, HEAD, OUTPUT)))
+
+
+async def empty(server: Server) -> None:
+    """Clears the schedule and frees all but the output group, so that captures and the limiter go on."""
+    send(server, bundle(None, QUIETLY, message("/clearSched"), message("/g_freeAll", server.group)))
+    free(server, [node.id for node in await nodes(server) if node.parent == ROOT and node.id != OUTPUT])
+    send(server, bundle(None, QUIETLY, message("/g_new", server.group, HEAD, ROOT)))
+
+
+async def sounds(server: Server) -> bool:
+    """Listens to every output for a moment, ahead of the mute. The meter frees itself at any sound."""
+    meter = next(METERS)
+    start = message("/s_new", "backline-meter", meter, HEAD, OUTPUT)
+    try:
+        await ask(server, bundle(None, QUIETLY, *PLACE_OUTPUT, start, message("/sync", 0)), "/synced")
+        await trio.sleep(LISTEN_SECONDS)
+        return all(node.id != meter for node in await nodes(server))
+    finally:
+        free(server, [meter])

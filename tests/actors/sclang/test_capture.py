@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from backline.actors.formats.wav import seal
 from backline.actors.runtime.messages import Refusal
 from backline.actors.sclang.messages import EndCapture, Evaluate, StartCapture
-from backline.actors.sclang.wav import seal
 from tests.support.home import until
 from tests.support.jack import peak_hz
 from tests.support.supercollider import audio as audio
@@ -21,7 +21,7 @@ async def test_a_capture_goes_on_through_stops_and_is_readable_after_a_crash(
     async with sclang_actor(home, audio, monkeypatch) as (supervisor, sclang):
 
         async def run(code):
-            return (await sclang.ask(Evaluate(code, 30, "test"))).data["result"]
+            return (await sclang.ask(Evaluate(code, 30, epoch=supervisor.stops.epoch))).data["result"]
 
         async def grows(capture, seconds):
             goal = soundfile.info(capture.path).duration + seconds

@@ -5,8 +5,10 @@ import pytest
 
 from backline.actors.formats.tempo_map import Segment, TempoMap
 from backline.actors.outputs.messages import Cue, PlayCues
+from backline.actors.sclang.connection.state import Server
 from backline.actors.sclang.messages import Evaluate, Recompile
 from backline.actors.sclang.server.cues import arguments
+from backline.actors.sclang.server.scsynth import nodes
 from backline.actors.transport.messages import Clock
 from tests.support.home import until
 from tests.support.jack import peak_hz
@@ -53,26 +55,33 @@ async def test_notes_end_with_their_event_and_with_the_piece_and_older_epochs_ar
     async with sclang_actor(home, audio, monkeypatch) as (supervisor, sclang):
 
         async def run(code):
-            return (await sclang.ask(Evaluate(code, 30, "test", as_json=True))).data["value"]
+            return (await sclang.ask(Evaluate(code, 30, as_json=True, epoch=supervisor.stops.epoch))).data[
+                "value"
+            ]
 
         async def has_synths(count):
-            return await run("s.status; s.sync; s.numSynths") == count
+            server = Server("running", port=await run("s.addr.port"))
+            names = [node.synthdef for node in await nodes(server)]
+            return names.count("tone") + names.count("endless") == count
 
         await run(r"SynthDef(\endless, { DC.ar(0) }).add; s.sync; Synth(\tone); ~started = 0")
         await run(
-            r"OSCFunc({ |msg| if(msg[5] == 0) { ~started = ~started + 1 } }, '/n_go'); s.sync; ~started = 0"
+            # A note starts just before a group, and a limiter at the end of one.
+            r"OSCFunc({ |msg| if(msg[5] == 0 and: (msg[4] > 0)) { ~started = ~started + 1 } }, '/n_go');"
+            "s.sync; ~started = 0"
         )
         now = time.monotonic()
-        sclang.tell(PlayCues((cue(now + 1, 0.1), cue(now + 1, 0.1, "endless"), cue(now - 1)), epoch=5))
+        sclang.tell(PlayCues((cue(now + 1, 0.1), cue(now + 1, 0.1, "endless"), cue(now - 1)), epoch=0))
         await until(lambda: run("~started == 2"))
         await until(lambda: has_synths(1))
 
         now = time.monotonic()
-        sclang.tell(PlayCues((cue(now + 0.5, 600), cue(now + 4, 600)), epoch=5))
+        sclang.tell(PlayCues((cue(now + 0.5, 600), cue(now + 4, 600)), epoch=0))
         await until(lambda: run("~started == 3"))
-        supervisor.events.publish(Clock(None, epoch=6))
-        sclang.tell(PlayCues((cue(time.monotonic() + 0.5, 600),), epoch=5))
-        sclang.tell(PlayCues((cue(now + 4.2, 0.1),), epoch=6))
+        supervisor.begin_stop(only=())
+        supervisor.events.publish(Clock())
+        sclang.tell(PlayCues((cue(time.monotonic() + 0.5, 600),), epoch=0))
+        sclang.tell(PlayCues((cue(now + 4.2, 0.1),), epoch=1))
         await until(lambda: time.monotonic() > now + 4.5)
         await until(lambda: has_synths(1))
         assert await run("~started") == 4
@@ -90,7 +99,9 @@ async def test_the_clock_follows_ramps_and_new_takes_also_after_a_recompile(audi
     async with sclang_actor(home, audio, monkeypatch) as (supervisor, sclang):
 
         async def run(code):
-            return (await sclang.ask(Evaluate(code, 30, "test", as_json=True))).data["value"]
+            return (await sclang.ask(Evaluate(code, 30, as_json=True, epoch=supervisor.stops.epoch))).data[
+                "value"
+            ]
 
         async def check(tempo, meter, since):
             await run("~beats.clear")
@@ -117,7 +128,7 @@ async def test_the_clock_follows_ramps_and_new_takes_also_after_a_recompile(audi
 
         waltz = TempoMap((Segment(now, 0, 2, beats_per_bar=3),))
         supervisor.events.publish(Clock(waltz, generation=2))
-        await sclang.ask(Recompile(resume=False), within=90)
+        await sclang.ask(Recompile(resume=False, epoch=0), within=90)
         await run(FOLLOWER)
         await check(waltz, 3, now)
         assert await run("Backline.clock.tempo") == pytest.approx(6)

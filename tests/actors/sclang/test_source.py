@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backline.actors.runtime.messages import Refusal
-from backline.actors.sclang.code.source import Source, literal, tokenize
+from backline.actors.sclang.code.source import Source, literal
+from backline.actors.sclang.code.tokens import tokenize
 from backline.actors.sclang.hosts.process import with_path
 from backline.actors.sclang.restore.definitions import definitions_in
 from tests.support.supercollider import supercollider

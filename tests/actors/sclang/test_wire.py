@@ -62,5 +62,5 @@ def test_a_flood_of_errors_is_one_piece_of_news_and_bounded_memory():
 async def test_sclang_takes_the_empty_bundles_that_hurry_it_on_macos(audio, home, monkeypatch):
     monkeypatch.setattr("backline.actors.sclang.connection.wire.QUICK_ACK", None)
     async with sclang_actor(home, audio, monkeypatch) as (_, sclang):
-        answer = await sclang.ask(Evaluate("0.1.wait; 1 + 1", 30, "test"))
+        answer = await sclang.ask(Evaluate("0.1.wait; 1 + 1", 30, epoch=0))
         assert (answer.data["result"], answer.text) == ("2", None)
