@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from tests.support.home import is_alive, until
+from tests.support.jack import jack as jack
 from tests.support.jack import peak_hz
 from tests.support.supercollider import audio as audio
 from tests.support.supercollider import extension, supercollider
@@ -167,3 +168,34 @@ async def test_a_recompile_boots_the_server_again_and_resumes_only_when_asked(au
         assert await sc.level() == 0 and len(sc.servers()) == 1
         assert await sc.call("sc_quit_server") == {"running": False}
         assert not sc.servers()
+
+
+async def test_the_wait_for_jack_outlasts_the_daemon_and_ends_when_the_server_is_quit(jack, home):
+    async def is_in(state):
+        return (await home.actor("sclang"))["state"] == state
+
+    async with supercollider(home, jack) as sc:
+        await sc.call("sc_boot_server")
+        await sc.run(r"Ndef(\n, { SinOsc.ar(500, 0, 0.3) }).play")
+        await sc.until_sound()
+        await sc.run("1")
+        jack.stop()
+        await sc.news("sc_down")
+        await sc.kill_daemon()
+        await until(lambda: is_in("waiting"))
+        jack.start()
+        await sc.until_sound()
+
+        await until(lambda: is_in("running"))
+        jack.stop()
+        await until(lambda: is_in("waiting"))
+        assert await sc.call("sc_quit_server") == {"running": False}
+        assert await is_in("running") and (await sc.call("sc_definitions"))["server"] == "off"
+
+
+async def test_a_new_superdirt_address_does_not_restart_sclang(home):
+    async with supercollider(home) as sc:
+        await sc.run("~kept = 1")
+        home.configure(supercollider={"superdirt_port": 2})
+        await sc.news("settings_changed")
+        assert await sc.value("~kept") == 1
