@@ -102,7 +102,7 @@ async def test_what_played_long_ago_is_not_resumed_by_a_later_restart(home):
 
     await home.cli("call", "sc_eval", json.dumps({"code": r"Tdef(\t, { loop { 1.wait } }).play"}))
     await home.kill_daemon()
-    os.utime(home.path / "run" / "pulse", (0, 0))
+    (home.path / "run" / "pulse").unlink()
     await until(is_running)
     await home.cli("restart")
     async with supercollider(home) as sc:
