@@ -157,7 +157,9 @@ class FaultRun:
             self.traps.clear()
         stop = Stop.of(self.observer, await self.observer.reply(call))
         self.traps.clear()
-        if stop.named:
+        # A stop does not start an actor that makes no sound, and one that has failed waits to be asked.
+        actors = (await self.terminal.insist("daemon_status"))["actors"]
+        if stop.named or any(each["state"] == "failed" for each in actors):
             await self.observer.insist("restart_device", name=actor)
         await self.stays_stopped(stop)
 
@@ -172,8 +174,7 @@ class FaultRun:
         await self.all_is_back()
 
     async def begin(self):
-        await self.observer.insist("get_set_list")
-        await self.home.kill_daemon()
+        """The first stop finds every actor idle."""
         await self.home.cli("restart")
         self.states.add(await self.terminal.insist("daemon_status"))
         await self.outputs.assert_stopped(

@@ -17,11 +17,12 @@ from tests.support.stop_sounds import Sounds
 from tests.support.supercollider import TONE
 from tests.support.window import desktop, press
 
-LIGHT_ACTORS = ("piece", "transport", "midi", "midi:box", "osc", "speech", "show", "samples", "ear", "export")
+LIGHT_ACTORS = ("piece", "transport", "midi", "midi:box", "osc", "samples")
+LIGHT_ACTORS += ("speech", "show", "requests", "ear", "export")
 PROCESSES = {"browser": "page", "sclang": "sclang", "scsynth": "sclang", "midi": "midi", "daemon": None}
 # How many of a thousand stops meet each. What takes seconds to come back from is rarer.
 MIX = {
-    ("nothing", ""): 418,
+    ("nothing", ""): 378,
     **{("restart_device", actor): 40 for actor in LIGHT_ACTORS},
     ("restart_device", "library"): 10,
     ("restart_device", "page"): 30,
@@ -33,6 +34,11 @@ MIX = {
 }
 # The least for which all outputs are watched. It is longer than the page and sclang schedule ahead.
 WATCH_SECONDS = {"short": 0.3, "long": 1.5}
+
+
+def is_light(action, part):
+    """Whether the browser, sclang and the daemon all stay up."""
+    return action == "nothing" or (action == "restart_device" and part not in ("page", "sclang"))
 
 
 def draw(shuffler, count):
@@ -57,8 +63,8 @@ class StopRun:
             self.ledger.rounds.append([])
             try:
                 await self.round(Sounds(self.random, number), action, part)
-            except AssertionError as error:
-                self.ledger.fail("the round broke off", str(error)[:600])
+            except* Exception as errors:
+                self.ledger.fail("the round broke off", repr(errors.exceptions)[:600])
                 await self.start_afresh()
             self.ledger.counts[f"seconds spent amid {action}"] += time.monotonic() - round_began
             if number % 25 == 24:
@@ -86,8 +92,7 @@ class StopRun:
         ledger, amid = self.ledger, f"{action} {part}".strip()
         playing, in_flight = sounds.playing(PROCESSES.get(part)), sounds.in_flight()
         is_show = playing[0].tool == "queue_pieces"
-        is_light = action == "nothing" or (action == "restart_device" and part not in ("page", "sclang"))
-        door = self.choose_door(action, part, is_light)
+        route = self.choose_route(action, part)
         used = {name for sound in playing + in_flight for name in sound.outputs}
         if not self.is_awake:
             await self.wake_all()
@@ -95,46 +100,47 @@ class StopRun:
 
         began = time.monotonic()
         await self.play(playing)
-        status = await self.terminal.insist("daemon_status")
-        process = self.parts.find(status).get(part) if action in ("kill", "freeze") else None
         await trio.sleep(self.random.uniform(0, 1.2 if is_show else 0.13))
-        calls = await self.ask_without_waiting(in_flight, settle=door != "shim" or part == "daemon")
-        async with trio.open_nursery() as nursery:
-            calls += await self.disturb(action, part, process, status, nursery)
-            pause = self.random.choice([0.002, 0.01, 0.1] if is_light else [0.01, 0.1, 0.5, 1.5])
-            await trio.sleep(pause := self.random.uniform(0.001, pause))
-            ledger.note(f"{amid}, and {pause * 1000:.0f} ms later a stop by {door}")
-            try:
-                stop = await {"shim": self.by_shim, "hush": self.by_hush, "page": self.by_page}[door](amid)
-            except AssertionError as error:
-                stop = error
-            self.parts.thaw()
-        if isinstance(stop, AssertionError):
-            raise stop
+        stop, calls = await self.stop_amid(action, part, route, in_flight)
         ledger.note(f"named {stop.named}" if stop.named else "confirmed")
         window = "window" if self.has_window else "headless"
-        ledger.counts.update(["stops", f"stops by {door}", f"stops amid {amid}", f"stops, {window}"])
+        ledger.counts.update(["stops", f"stops by {route}", f"stops amid {amid}", f"stops, {window}"])
         ledger.counts.update({f"stops of {sound.tool}" for sound in playing + in_flight})
 
         await ledger.watch(stop, used, amid)
         for call in calls:
             await self.performer.reply(call)
-        watch = WATCH_SECONDS["short" if is_light and not is_show else "long"]
+        watch = WATCH_SECONDS["short" if is_light(action, part) and not is_show else "long"]
         await trio.sleep(max(stop.answered_at + watch - time.monotonic(), 0))
         if strays := {note for _, note in self.outputs.midi.note_ons(began)} - set(sounds.notes):
             ledger.fail("notes of an earlier round", sorted(strays))
-        self.is_awake = is_light and not stop.named
+        self.is_awake = is_light(action, part) and not stop.named
         if is_show:  # only the person can end a show, and until then sclang is closed to clients
             await ledger.judge(self.outputs.by_name)
             await self.terminal.insist("stop")
             await ledger.watch(Stop(self.terminal.answered_at), self.outputs.by_name, amid)
 
-    def choose_door(self, action, part, is_light):
+    async def stop_amid(self, action, part, route, in_flight):
+        """Returns the stop, and the calls whose replies are still to be read."""
+        amid, status = f"{action} {part}".strip(), await self.terminal.insist("daemon_status")
+        process = self.parts.find(status).get(part) if action in ("kill", "freeze") else None
+        calls = await self.ask_without_waiting(in_flight, settle=route != "shim" or part == "daemon")
+        async with trio.open_nursery() as nursery:
+            calls += await self.disturb(action, part, process, status, nursery)
+            longest = [0.002, 0.01, 0.1] if is_light(action, part) else [0.01, 0.1, 0.5, 1.5]
+            await trio.sleep(pause := self.random.uniform(0.001, self.random.choice(longest)))
+            self.ledger.note(f"{amid}, and {pause * 1000:.0f} ms later a stop by {route}")
+            stop = await {"shim": self.by_shim, "hush": self.by_hush, "page": self.by_page}[route](amid)
+            self.parts.thaw()
+        return stop, calls
+
+    def choose_route(self, action, part):
         """The page's own stop names nothing, so it is tried only where nothing needs naming."""
         if (action, part) == ("kill", "daemon") and self.has_window:
             return self.random.choice(["shim", "hush", "page"])
-        by_page = 20 if self.has_window and is_light and not part.startswith("midi") else 0
-        return self.random.choices(["shim", "hush", "page"], [70, 8 if is_light else 50, by_page])[0]
+        light = is_light(action, part)
+        by_page = 20 if self.has_window and light and not part.startswith("midi") else 0
+        return self.random.choices(["shim", "hush", "page"], [70, 8 if light else 50, by_page])[0]
 
     async def wake_all(self):
         """Nothing here asks for sound, so the outputs are still watched while their parts come back."""
