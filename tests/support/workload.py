@@ -11,7 +11,7 @@ from tests.support.caller import RECOVERY_SECONDS, Caller
 from tests.support.home import until
 from tests.support.supercollider import TONE
 
-HEAVY_EDITS = 8
+HEAVY_SECONDS = 5
 # An announcement or a note of the clients' own is over by then, and cannot be taken for the piece.
 OWN_SOUND_SECONDS = 1.0
 
@@ -58,12 +58,14 @@ class Workload:
         await until(lambda: self.change(caller), RECOVERY_SECONDS, "the piece is taken")
 
     async def edit_heavy_piece(self, caller):
-        """The musician, if at work, edits it too."""
-        self._write = heavy_piece
-        for _ in range(HEAVY_EDITS):
+        """The musician, if at work, edits it too. A light piece follows, since a busy machine may have
+        no room for the heavy one, which is no fault as long as it is reported."""
+        self._write, end = heavy_piece, time.monotonic() + HEAVY_SECONDS
+        while time.monotonic() < end:
             await self.change(caller, at="now")
             await trio.sleep(0.3)
         self._write = piece
+        await until(lambda: self.change(caller, at="now"), RECOVERY_SECONDS, "the light piece is taken")
 
     async def request(self):
         if reply := await self.page.attempt("submit_request", text=f"request {next(self.numbers)}"):
