@@ -31,7 +31,7 @@ def doubt_about(state: PortState) -> str:
     name = state.port.steady_name
     if state.is_present:
         return f"{name} did not confirm in time, and may be sounding. It is silenced as soon as it answers."
-    return f"{name} is not connected, and may be sounding. It is silenced when it is back."
+    return f"{name} was not found, and may be sounding. It is silenced when it is back."
 
 
 @dataclass(frozen=True)

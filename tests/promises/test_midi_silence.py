@@ -67,7 +67,9 @@ async def test_a_stop_amid_kills_and_restarts_leaves_nothing_sounding(home, stud
             async with trio.open_nursery() as nursery:
                 await mishap(child, nursery)
                 stopped = await model.call("stop")
-                assert names_box(stopped) or not hanging(box.messages), (mishap, stopped)
+                # A `midi` actor that is itself slow to restart is named in place of its port.
+                is_named = not stopped["stopped"] and "midi" in stopped["unconfirmed"]
+                assert is_named or not hanging(box.messages), (mishap, stopped)
             with suppress(psutil.NoSuchProcess):
                 child.resume()
             await box.falls_silent()
