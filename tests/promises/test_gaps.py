@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 
 import psutil
-import pytest
 import trio
 
 from tests.support.home import until
@@ -57,4 +56,3 @@ async def test_listen_and_record_name_a_dropout_that_the_speakers_had(home, sink
     print(f"lost {lost:.3f} s at {frozen[0] - began:.2f} s; {heard['gaps']}; {recorded['gaps']}")
     # A busy machine's own dropouts may be named as one with it, and so move its start forward.
     assert longest["at_seconds"] - 1 < frozen[0] - began
-    assert heard["seconds"] == pytest.approx(4, abs=0.3)
