@@ -5,9 +5,8 @@ from collections.abc import Collection
 import structlog
 import trio
 
-from backline.actors.runtime.mailbox import Mailbox
-from backline.actors.runtime.messages import Json, News, Refusal
-from backline.actors.runtime.ref import Ref, Status
+from backline.actors.runtime.messages import Json, News
+from backline.actors.runtime.ref import Ref
 
 from .logs import set_log_level
 from .mcp.clients import Client
@@ -21,22 +20,6 @@ LOOK_SECONDS = 1.5
 REST_SECONDS = 0.3
 
 
-class WaitingRoom(Mailbox):
-    """Stands in for the mailbox of a run that is ending, and keeps new requests for the next run."""
-
-    def __init__(self, ref: Ref) -> None:
-        super().__init__(ref.name)
-        self._ending = ref.mailbox
-
-    def fail_all(self, error: Refusal) -> None:
-        self._ending.fail_all(error)
-
-    def move_to(self, mailbox: Mailbox) -> None:
-        for lane in (self.urgent, self.ordinary):
-            for _ in range(lane.statistics().current_buffer_used):
-                mailbox.put(lane.receive_nowait())
-
-
 def depends_on(sections: Collection[str], keys: Collection[str]) -> bool:
     return any(key in sections or key.partition(".")[0] in sections for key in keys)
 
@@ -45,12 +28,10 @@ class Reloader:
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
         self._file = rig.settings_file
-        self._rooms: dict[str, WaitingRoom] = {}
         self._complaint: str | None = None
         self._told: set[str] = set()  # the clients that have heard the present complaint
         self._keeping = trio.Lock()
         self._file.on_change = self._apply
-        rig.listen(Status, self._admit_waiting)
         rig.news_sources.append(self._complain)
         self._note_complaint()
 
@@ -98,20 +79,8 @@ class Reloader:
         if not ref.is_up:
             ref.wake()  # the change may be what a failed or absent actor was waiting for
             return False
-        if ref.name not in self._rooms:
-            ref.mailbox = self._rooms[ref.name] = WaitingRoom(ref)
-            self._rig.nursery.start_soon(self._replace, ref.name)
+        self._rig.supervisor.begin_restart(ref.name)
         return True
-
-    async def _replace(self, name: str) -> None:
-        if name in self._rig.supervisor:  # the daemon may be ending
-            await self._rig.supervisor.restart(name)
-
-    def _admit_waiting(self, status: Status) -> None:
-        if status.name in self._rooms and status.name in self._rig.supervisor:
-            ref = self._rig.supervisor.ref(status.name)
-            if ref.mailbox is not self._rooms[ref.name]:
-                self._rooms.pop(ref.name).move_to(ref.mailbox)
 
     def _note_complaint(self) -> None:
         if self._complaint != self._file.complaint:

@@ -61,10 +61,6 @@ async def stop_everything(settings: SettingsFile) -> dict[str, str]:
             while doubts and trio.current_time() < deadline:
                 await trio.sleep(RETRY_SECONDS)
                 doubts = await rig.supervisor.stop(by_person=True, only=doubts)
-            # A full disk or a repair can leave the stored epoch behind the page's, which then takes the
-            # first stop for one that it has made already.
-            if "page" not in doubts:
-                doubts |= await rig.supervisor.stop(by_person=True, only=["page"])
             pulse.clear_stop_request()
             log.info("silenced without a daemon", unconfirmed=doubts)
             await rig.supervisor.shut_down()

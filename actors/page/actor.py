@@ -1,6 +1,5 @@
 """The page actor: serves the page, gets a browser to show it, and carries calls to it."""
 
-import json
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,7 +11,7 @@ from trio_websocket import WebSocketServer
 
 from backline.actors.outputs.registry import Outputs
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
-from backline.actors.runtime.messages import Display, Hush, Json, Refusal, Stopped
+from backline.actors.runtime.messages import Display, Hush, Refusal, Stopped
 from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 from backline.actors.transport.messages import Leader
@@ -22,7 +21,6 @@ from .address import Address
 from .browser import Browser
 from .link import LONGEST_PACKET, Link
 from .messages import (
-    AskPage,
     AwaitReturn,
     CallPage,
     Open,
@@ -149,27 +147,6 @@ class Page(Actor):
         if not link:
             raise Refusal("No page is open. start opens it.")
         return await link.ask(message.call, message.within)
-
-    @handles_aside
-    async def ask_page(self, message: AskPage) -> Json:
-        link = await self._opened() if message.opening else self._tabs.active
-        if not link:
-            raise Refusal("No page is open. start opens it.")
-        answer = (
-            await link.request(message.method.replace("audio", "unlock"), message.params, message.within)
-            or {}
-        )
-        if isinstance(answer.get("report"), dict):
-            answer["report"]["lowestGain"] = answer["report"]["lowest_gain"]
-        return (
-            json.loads(
-                json.dumps(answer)
-                .replace("lowest_gain", "lowestGain")
-                .replace("limited_frames", "limitedFrames")
-            )
-            if "payload" not in answer
-            else answer
-        )
 
     @handles
     async def set_volume(self, message: SetVolume) -> Volume:

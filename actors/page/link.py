@@ -4,7 +4,6 @@ import hmac
 import itertools
 import json
 import secrets
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -99,14 +98,9 @@ class Link:
         self.send(method=call.method, params=vars(call))
 
     async def ask(self, call: ToPage[Answer], within: float) -> Answer:
-        result = await self.request(call.method, vars(call), within)
-        answer: Answer = adapter(answer_type(type(call))).validate_python(result)
-        return answer
-
-    async def request(self, method: str, params: Mapping[str, Any], within: float) -> Json | None:
         request_id = next(self._ids)
         self._answers[request_id], answers = trio.open_memory_channel[Packet](1)
-        self.send(id=request_id, method=method, params=params)
+        self.send(id=request_id, method=call.method, params=vars(call))
         if self.scope.cancel_called:
             self._answers[request_id].close()
         try:
@@ -120,7 +114,8 @@ class Link:
             del self._answers[request_id]
         if answer.error is not None:
             raise Refusal(answer.error[:1000])
-        return answer.result
+        result: Answer = adapter(answer_type(type(call))).validate_python(answer.result)
+        return result
 
     async def write(self) -> None:
         with suppress(ConnectionClosed):

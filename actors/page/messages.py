@@ -1,15 +1,11 @@
 """What others ask of the page, and what they hear from it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
-from backline.actors.runtime.messages import Event, Json, Message
+from backline.actors.runtime.messages import Event, Message
 
 from .protocol import Answer, Playback, ToPage, Volume
-from .protocol import Dropout as Dropout
-from .protocol import Fault as Fault
-from .protocol import Problem as Problem
 
 
 @dataclass(frozen=True)
@@ -25,14 +21,6 @@ class PageAway(Event):
     """The link is down or, if `reloading`, the page is bringing its frame back by itself."""
 
     reloading: bool = False
-
-
-@dataclass(frozen=True)
-class PageSaid(Event):
-    """A notice from the page that is not the page actor's own business. Validate it before use."""
-
-    method: str
-    params: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -76,19 +64,6 @@ class CallPage(Message[Answer]):
     within: float = 10.0
     opening: bool = False
     epoch: int | None = None
-
-
-@dataclass(frozen=True)
-class AskPage(Message[Json]):
-    """Calls one of the page's handlers. Bytes under the key `payload` travel as they are, both ways.
-
-    Without `opening` it is refused when no page is open. Validate the answer before use.
-    """
-
-    method: str
-    params: Mapping[str, Any] = field(default_factory=dict)
-    within: float = 10.0
-    opening: bool = False
 
 
 @dataclass(frozen=True)

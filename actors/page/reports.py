@@ -9,8 +9,8 @@ from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.signal import Signal
 from backline.actors.transport.messages import Anchor, PageLost
 
-from .messages import PageAway, PageJoined, PageSaid
-from .protocol import CapturedBlock, Cues, Pace, Playback, Reloading, ToDaemon
+from .messages import PageAway, PageJoined
+from .protocol import Cues, Pace, Playback, Reloading, ToDaemon
 
 
 class Reports:
@@ -53,8 +53,6 @@ class Reports:
                 self.playback = said
             case Pace():
                 self._anchor(said)
-            case CapturedBlock():
-                self._context.publish(PageSaid(said.method, vars(said)))
         self._context.publish(said)
         self.changed.fire()
 

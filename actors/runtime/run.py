@@ -37,6 +37,7 @@ class Run:
         self._factory = factory
         self._supervisor = supervisor
         self._serving = trio.CancelScope()
+        self.mailbox = ref.mailbox
         self.ready = False
         self.settled = trio.Event()  # ready, or over
 
@@ -55,7 +56,7 @@ class Run:
             self._ref.is_up = True
             try:
                 with self._serving:
-                    await self._serve(actor, self._ref.mailbox)
+                    await self._serve(actor, self.mailbox)
             finally:
                 self._ref.is_up = False
                 await self._close(actor)

@@ -1,6 +1,5 @@
 """The one SQLite file. Each actor owns its tables and their migrations."""
 
-import json
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -148,15 +147,6 @@ class Store:
                     log.warning("not stored", reason=str(refusal))
                 has_warned = True
                 await trio.sleep(RETRY_SECONDS)
-
-    def recall(self, key: str, default: Any = None) -> Any:
-        """A small JSON value that `remember` stored."""
-        return json.loads(self._memory[key]) if key in self._memory else default
-
-    async def remember(self, key: str, value: Any) -> None:
-        """`recall` has the value at once, even if the disk then refuses it."""
-        self._memory[key] = json.dumps(value)
-        await self.save()
 
     async def save(self) -> None:
         """Writes what is set and not on disk, which includes whatever the disk refused earlier."""

@@ -77,10 +77,17 @@ class Supervisor:
             self._interrupt(actor)
             await actor.gone.wait()
 
+    def begin_restart(self, name: str) -> None:
+        """Ends an actor's run. Whatever it is asked from this moment on goes to the next one."""
+        actor = self._named(name)
+        if actor.run and actor.ref.mailbox is actor.run.mailbox:
+            actor.ref.mailbox = Mailbox(name)
+        self._interrupt(actor)
+
     async def restart(self, name: str) -> Status:
         """Replaces an actor, and returns once the new run is ready or has failed."""
+        self.begin_restart(name)
         actor = self._named(name)
-        self._interrupt(actor)
         await actor.began.park()
         if actor.run:
             await actor.run.settled.wait()
@@ -200,11 +207,13 @@ class Supervisor:
             if run.ready and not ref.removed:
                 self.events.publish(News("actor_crashed", f"{ref.name} crashed: {describe(error)}"))
         if isinstance(error, DeviceAbsent) or (isinstance(error, Refusal) and not run.ready):
-            ref.mailbox.fail_all(error)
+            run.mailbox.fail_all(error)
         else:
             how = f"crashed ({describe(error)})" if error else "ended" if ref.removed else "was restarted"
-            ref.mailbox.fail_all(ActorDown(f"{ref.name} {how} before it answered. Check, then try again."))
-        ref.mailbox, ref.wanted = Mailbox(ref.name), trio.Event()
+            run.mailbox.fail_all(ActorDown(f"{ref.name} {how} before it answered. Check, then try again."))
+        if ref.mailbox is run.mailbox:
+            ref.mailbox = Mailbox(ref.name)
+        ref.wanted = trio.Event()
         ref.update(pid=None)
         actor.run = None
         run.settled.set()

@@ -29,6 +29,11 @@ class Client:
             self._missed += len(self._news) == NEWS_KEPT
             self._news.append({"kind": news.kind, "text": news.text, **news.details})
 
+    @property
+    def has_result_waiting(self) -> bool:
+        """Whether a job has ended since the last reply."""
+        return any("job" in item and "result" in item for item in self._news)
+
     def take_news(self) -> list[Json]:
         news = list(self._news)
         if self._missed:

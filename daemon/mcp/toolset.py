@@ -70,10 +70,6 @@ class Call:
             reason = getattr(error, "strerror", error)
             raise Refusal(f"Cannot write to {(given or default_name)[:200]!r}: {reason}") from None
 
-    def output_path(self, given: str | None, default_name: str, overwrite: bool = False) -> Path:
-        with self.claim_output(given, default_name, overwrite) as claim:
-            return claim.path
-
 
 def without_noise(schema: Any) -> Any:
     """Titles and `null` alternatives are a third of a pydantic schema, and tell a model nothing."""

@@ -1,11 +1,10 @@
 /** What people ask of the client that runs the music, and what became of it. */
 import { messageOf } from "../common/peer";
-import type { PointedAt, RequestRow } from "../protocol";
+import type { PointedAt } from "../protocol";
 import { callTool } from "./link";
 import { topic } from "./state";
 
 export type Pointed = PointedAt;
-export type Request = RequestRow;
 
 export const requests = topic("requests");
 

@@ -44,12 +44,8 @@ const topics = new Map<string, Signal<Loose>>();
 
 /** What the daemon's actors last published under a topic. */
 export function topic<Name extends keyof Topics>(name: Name): Signal<Topics[Name] | undefined> {
-  return displayed(name);
-}
-
-export function displayed<Data>(topic: string): Signal<Data | undefined> {
-  const known = topics.get(topic) ?? signal(undefined);
-  topics.set(topic, known);
+  const known = topics.get(name) ?? signal(undefined);
+  topics.set(name, known);
   return known;
 }
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import trio
 from pydantic import Field, StringConstraints
 
-from backline.actors.runtime.messages import JobEnded, Json, Message, News
+from backline.actors.runtime.messages import JobEnded, Json, Message
 from backline.actors.show.messages import (
     AnswerRequest,
     AwaitPersonsStop,
@@ -23,7 +23,6 @@ from backline.actors.show.messages import (
     WatchRequests,
 )
 from backline.daemon import paths
-from backline.daemon.mcp.clients import Client
 from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.tools.arguments import Id
 
@@ -48,14 +47,6 @@ async def dismiss_request(call: Call, id: Id) -> Json:
     return {"id": id}
 
 
-def has_result_waiting(client: Client) -> bool:
-    """Whether a job has ended since the client's last reply. Its news is put back for the next one."""
-    news = client.take_news()
-    for item in news:
-        client.hear(News(item["kind"], item["text"], item))
-    return any("job" in item and "result" in item for item in news)
-
-
 async def until_something_happens(call: Call, seconds: float) -> None:
     client = call.client.id
     async with trio.open_nursery() as waiting:
@@ -78,7 +69,7 @@ async def wait(call: Call, seconds: Annotated[float, Field(ge=0, le=86_400)]) ->
     """Lets the music play. Returns early with `requests` from the page, with a job's result in `news`, or
     when `stopped_by_person`. One call waits 45 s at most: call again with `remaining_seconds`."""
     client, end = call.client.id, trio.current_time() + seconds
-    if not has_result_waiting(call.client):
+    if not call.client.has_result_waiting:
         await until_something_happens(call, min(seconds, LONGEST_WAIT_SECONDS))
     # Requests are collected last, so that no later failure can lose them.
     progress = await call.ask("show", GetProgress(client))

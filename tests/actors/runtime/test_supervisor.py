@@ -312,3 +312,12 @@ async def test_actors_come_and_go(autojump_clock):
         with pytest.raises(ActorDown):
             await old.ask(Do(nothing))
         assert await supervisor.add("midi:x", Puppet).ask(Do(nothing)) == "done"
+
+
+async def test_what_is_asked_while_an_actor_restarts_goes_to_the_new_run(autojump_clock):
+    async with supervising() as supervisor:
+        ref = supervisor.add("a", puppet(close=partial(trio.sleep, 1)))
+        await ref.ask(Do(nothing))
+        supervisor.begin_restart("a")
+        assert await ref.ask(Do(nothing)) == "done"
+        assert ref.status.restarts == 1
