@@ -12,7 +12,7 @@ import {
   onTriggerSynth,
 } from "@strudel/webaudio";
 import { messageOf, within } from "../common/peer";
-import type { Loaded, SoundUse } from "../common/protocol";
+import type { Loaded, SoundUse } from "../common/sandbox-messages";
 import { daemonAddress, mirroredFetch, prefetched } from "../strudel/mirror";
 import { shareSound } from "../strudel/realm";
 import { keyOf } from "../strudel/sounds";

@@ -1,7 +1,7 @@
 /** Mistakes that show in a piece's events and in Strudel's log. */
 import { isNote } from "@strudel/core";
 import { getSound } from "@strudel/webaudio";
-import type { Problem } from "../common/protocol";
+import type { Problem } from "../common/sandbox-messages";
 
 /** `mute` says that the event makes no sound at all. */
 export type Flaw = Problem & { mute?: boolean; word?: string };

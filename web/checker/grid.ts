@@ -1,6 +1,6 @@
 /** Events as text: for each track a line a bar, on the coarsest grid that holds them. */
 import { isNote, valueToMidi } from "@strudel/core";
-import type { Listed } from "../common/protocol";
+import type { Listed } from "../common/sandbox-messages";
 import { placesOf } from "../strudel/piece";
 
 const FINEST_GRID = 32;

@@ -1,7 +1,7 @@
 /** Mistakes that show in the text of a piece, and that Strudel plays without a word. */
 import type { Node, Program as Tree } from "acorn";
 import { simple } from "acorn-walk";
-import type { Problem } from "../common/protocol";
+import type { Problem } from "../common/sandbox-messages";
 
 const LEVELS = ["gain", "velocity", "postgain", "pan", "lpf", "hpf"];
 

@@ -1,6 +1,6 @@
 /** Tries a piece without a sound: evaluates it, queries some bars, and collects what they need. */
 import { logger } from "@strudel/core";
-import type { Compiled, Cue, Problem, SoundUse, Track, Trial } from "../common/protocol";
+import type { Compiled, Cue, Problem, SoundUse, Track, Trial } from "../common/sandbox-messages";
 import { compile, explain, Failure, parseCode } from "../strudel/compile";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { cuesOf } from "../strudel/outputs";

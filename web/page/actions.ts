@@ -1,9 +1,9 @@
 /** What the person does. Through the daemon when it is there; and when it is not, it is told later. */
 import { messageOf } from "../common/peer";
 import type { Problem } from "../protocol";
-import { controller, stage } from "./conductor";
-import { callTool, type Handlers, notify } from "./link";
-import { isOwnBrowser, served } from "./secrets";
+import { callTool, type Handlers, notify } from "./link/connection";
+import { isOwnBrowser, served } from "./link/secrets";
+import { controller, stage } from "./playback/setup";
 import { beatsPerBar } from "./source/metre";
 import { connection, failure, head } from "./state";
 

@@ -1,11 +1,11 @@
 /** A control's edits of the text. They are played in order, each on the result of the one before. */
 import { computed, effect, signal } from "@preact/signals";
 import { play } from "./actions";
-import { controller } from "./conductor";
 import { view } from "./editor/editor";
 import { changesBetween } from "./editor/merge";
 import { typed } from "./editor/typed";
 import { notice } from "./notices";
+import { controller } from "./playback/setup";
 import { head, playback } from "./state";
 
 export type Gesture = {

@@ -2,15 +2,15 @@
 import "./style.css";
 import { render } from "preact";
 import { greet, tabHandlers } from "./actions";
-import { announcerHandlers } from "./announcer";
-import { captureHandlers } from "./capture";
-import { renderHandlers } from "./capture-render";
-import { warmUp } from "./checker";
-import { playbackHandlers, stage, startPlayback } from "./conductor";
 import { onKey } from "./keys";
-import { connect, linkHandlers, notify } from "./link";
+import { connect, linkHandlers, notify } from "./link/connection";
+import { token } from "./link/secrets";
 import { locked } from "./lock";
-import { token } from "./secrets";
+import { announcerHandlers } from "./playback/announcer";
+import { captureHandlers } from "./playback/capture";
+import { warmUp } from "./playback/checker";
+import { renderHandlers } from "./playback/render";
+import { playbackHandlers, stage, startPlayback } from "./playback/setup";
 import { playback } from "./state";
 import { Page } from "./views/page";
 

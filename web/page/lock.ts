@@ -1,6 +1,6 @@
 /** The lock that leaves guests only the request bar. It outlasts a reload and a restart of the browser. */
 import { computed, signal } from "@preact/signals";
-import { token } from "./secrets";
+import { token } from "./link/secrets";
 
 const KEY = "lock";
 /** Makes trying every PIN take hours. */

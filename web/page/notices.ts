@@ -1,7 +1,7 @@
 /** Tool calls that a control makes, and what the page says about how they went. */
 import { signal } from "@preact/signals";
 import { messageOf } from "../common/peer";
-import { callTool } from "./link";
+import { callTool } from "./link/connection";
 
 export const notice = signal<{ title: string; text: string; bad?: boolean } | null>(null);
 

@@ -1,7 +1,7 @@
 /** What people ask of the client that runs the music, and what became of it. */
 import { messageOf } from "../common/peer";
 import type { PointedAt } from "../protocol";
-import { callTool } from "./link";
+import { callTool } from "./link/connection";
 import { topic } from "./state";
 
 export type Pointed = PointedAt;

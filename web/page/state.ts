@@ -1,6 +1,6 @@
 /** What the page knows, for the views to show. */
 import { type Signal, signal } from "@preact/signals";
-import type { Note, Pulse, Track, Widget } from "../common/protocol";
+import type { Note, Pulse, Track, Widget } from "../common/sandbox-messages";
 import type { Playback, Problem, Topics } from "../protocol";
 
 /** `standby` is linked while another tab plays; `refused` has no valid token. */
@@ -25,14 +25,14 @@ export function barNow(): number | null {
 }
 
 /** The latest version that the stage took, with what the check found in it. */
-export type Taken = {
+export type LatestVersion = {
   version: number;
   code: string;
   widgets: Widget[];
   tracks: Track[];
   problems: Problem[];
 };
-export const taken = signal<Taken | null>(null);
+export const latestVersion = signal<LatestVersion | null>(null);
 
 /** A failed change, or a fault while playing. The next change that works clears it. */
 export const failure = signal<(Problem & { title: string }) | null>(null);

@@ -5,7 +5,7 @@ import { LIMITER_DELAY_FRAMES, Tap } from "../audio/capture-tap";
 import { load } from "../audio/loader";
 import { type Master, stereoGain } from "../audio/master";
 import { sound } from "../audio/voice";
-import type { SoundUse } from "../common/protocol";
+import type { SoundUse } from "../common/sandbox-messages";
 import type { Piece } from "../strudel/piece";
 import { keyOf, soundName, soundUses } from "../strudel/sounds";
 import { type Offline, QUANTUM } from "./offline";

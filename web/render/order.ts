@@ -1,4 +1,4 @@
-import type { Compiled, Problem } from "../common/protocol";
+import type { Compiled, Problem } from "../common/sandbox-messages";
 import type { OpenRender } from "../protocol";
 
 export type Order = Omit<OpenRender, "code"> & { compiled: Compiled };

@@ -9,7 +9,7 @@ const VOICE_PEAK = 0.7;
 const SECONDS = { duck: 0.15, hold: 0.25, release: 0.6, cut: 0.005, lookAhead: 0.4 };
 const WATCH_MILLISECONDS = 5;
 
-type Order = { payload: ArrayBuffer; epoch: number; bar: number | null };
+type Order = { payload: ArrayBuffer; stops: number; bar: number | null };
 
 class Announcement {
   readonly start = Promise.withResolvers<boolean>();
@@ -56,7 +56,7 @@ class Announcement {
 
   private step(): void {
     const now = this.parts.context.currentTime;
-    if (this.parts.player.epoch > this.order.epoch) this.cut();
+    if (this.parts.player.stops > this.order.stops) this.cut();
     else if (this.startsAt === undefined) {
       if (this.due < this.soonest + SECONDS.lookAhead) this.schedule(Math.max(this.due, now));
     } else if (now >= this.startsAt) {

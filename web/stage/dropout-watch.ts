@@ -1,5 +1,5 @@
 /** Watches the output while music plays. At a dropout it sheds the ringing tails and tells the page. */
-import type { Dropout } from "../common/protocol";
+import type { Dropout } from "../common/sandbox-messages";
 import { Dropouts } from "./dropouts";
 import type { StageParts } from "./parts";
 

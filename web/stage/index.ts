@@ -4,7 +4,7 @@ import { initAudio, setAudioContext } from "@strudel/webaudio";
 import { load } from "../audio/loader";
 import { Master } from "../audio/master";
 import { Peer, portFromPage, within } from "../common/peer";
-import type { Compiled, Problem, Segment, Take } from "../common/protocol";
+import type { Activation, Compiled, Problem, Segment } from "../common/sandbox-messages";
 import { explain } from "../strudel/compile";
 import { installMirror } from "../strudel/mirror";
 import { DEFAULT_CPS, Piece } from "../strudel/piece";
@@ -57,8 +57,8 @@ async function main(): Promise<void> {
     const segments = (context.state === "running" && player.tempo?.shifted(clocks.offset).segments) || [];
     page.notify("anchor", {
       segments,
-      epoch: player.epoch,
-      take: player.barCountId,
+      stops: player.stops,
+      generation: player.generation,
       peak: master.readPeak(),
       late: player.lateEvents,
     });
@@ -75,7 +75,7 @@ async function main(): Promise<void> {
       setIsStarted(player.tempo);
       visuals.follow(player.heard?.piece);
     },
-    cues: (cues) => page.notify("cues", { cues, epoch: player.epoch }),
+    cues: (cues) => page.notify("cues", { cues, stops: player.stops }),
     notes: (notes) => page.notify("notes", notes),
     fault: (fault) => page.notify("fault", fault),
     late: (since) => watch.addLateEvents(since),
@@ -137,13 +137,13 @@ async function main(): Promise<void> {
         return { failure: explain(error, compiled) };
       }
     },
-    take(change: Take) {
+    activate(change: Activation) {
       const piece = staged;
       staged = undefined;
       if (!piece) throw new Error("The page was reloaded during the change. Try again.");
       return player.play(piece, change);
     },
-    stop: ({ epoch }) => player.stop(epoch),
+    stop: ({ stops }) => player.stop(stops),
     renumber: ({ version }) => player.renumber(version),
     volume: ({ db }) => master.setVolume(db),
     slide: ({ id, value }) => void player.heard?.piece.sliders.set(id, value),

@@ -1,7 +1,7 @@
 /** The scheduler. It keeps the tempo, and hands the lineup's bars to the audio clock a little ahead of time. */
 import { reset_state } from "@strudel/core";
 import type { Master } from "../audio/master";
-import type { Cue, Fault, Note, Playback, Take, Taken } from "../common/protocol";
+import type { Activated, Activation, Cue, Fault, Note, Playback } from "../common/sandbox-messages";
 import type { Piece } from "../strudel/piece";
 import { Buses } from "./buses";
 import type { Clocks } from "./clocks";
@@ -34,13 +34,13 @@ export type Reports = {
 const clamp = (value: number, least: number, most: number) => Math.min(Math.max(value, least), most);
 
 /** It only has to differ from every earlier one, also from another page's. Zero means that there is none. */
-const newBarCountId = () => 1 + (crypto.getRandomValues(new Uint32Array(1))[0] ?? 0);
+const newGeneration = () => 1 + (crypto.getRandomValues(new Uint32Array(1))[0] ?? 0);
 
 export class Player {
   tempo?: Tempo;
-  epoch = 0;
+  stops = 0;
   /** Names this run of the bar count. */
-  barCountId = 0;
+  generation = 0;
   lateEvents = 0;
   readonly buses: Buses;
   private lineup = new Lineup<Version>({
@@ -89,13 +89,13 @@ export class Player {
       audio: this.audioRuns ? "running" : "locked",
       version: heard?.version.change.version ?? null,
       waiting: next && next !== heard ? { version: next.version.change.version, bar: next.from } : null,
-      epoch: this.epoch,
+      stops: this.stops,
     };
   }
 
-  play(piece: Piece, change: Take): Taken {
-    if (change.epoch < this.epoch) throw new Error("A stop came first, so the change was dropped.");
-    this.epoch = change.epoch;
+  play(piece: Piece, change: Activation): Activated {
+    if (change.stops < this.stops) throw new Error("A stop came first, so the change was dropped.");
+    this.stops = change.stops;
     const version = new Version(piece, change, this.reports.fault);
     const slot = this.lineup.add(version, change, Boolean(change.join || this.leader));
     this.tick();
@@ -104,8 +104,8 @@ export class Player {
     return { bar: slot.from, seconds, playback: this.playback };
   }
 
-  stop(epoch: number): void {
-    this.epoch = Math.max(this.epoch, epoch);
+  stop(stops: number): void {
+    this.stops = Math.max(this.stops, stops);
     this.lineup.stop();
   }
 
@@ -174,7 +174,7 @@ export class Player {
       const line = this.leader.timeAt(Math.ceil(this.leader.barAt(soonest)));
       tempo = Tempo.steady(line, 0, this.leader.cpsAt(line), beats_per_bar);
     }
-    this.barCountId = join?.take ?? newBarCountId();
+    this.generation = join?.generation ?? newGeneration();
     this.lineup.start(join ? Math.max(Math.ceil(tempo.barAt(soonest)), 0) : 0);
     this.tempo = this.settledTempo = this.tempoWith(tempo, slot);
     this.reports.changed();

@@ -1,5 +1,5 @@
 /** Converts between bars and the audio clock's seconds, as the daemon's tempo map does for its clock. */
-import type { Segment } from "../common/protocol";
+import type { Segment } from "../common/sandbox-messages";
 
 export class Tempo {
   /** In order. The first also reaches back in time, and the last, always steady, goes on. */

@@ -2,7 +2,7 @@
 import { Fraction } from "@strudel/core";
 import type { Bus } from "../audio/bus";
 import { sound } from "../audio/voice";
-import type { Cue, Fault, Note, Problem, Take } from "../common/protocol";
+import type { Activation, Cue, Fault, Note, Problem } from "../common/sandbox-messages";
 import { explain } from "../strudel/compile";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { cuesOf } from "../strudel/outputs";
@@ -24,7 +24,7 @@ export class Version {
 
   constructor(
     readonly piece: Piece,
-    readonly change: Take,
+    readonly change: Activation,
     private onFault: (fault: Fault) => void,
   ) {}
 

@@ -2,7 +2,7 @@
 import { getWidgetID, registerLanguage, transpiler } from "@strudel/transpiler";
 import { parse, type Program as Tree, tokenizer, tokTypes } from "acorn";
 import { messageOf } from "../common/peer";
-import type { Compiled, Problem, Widget } from "../common/protocol";
+import type { Compiled, Problem, Widget } from "../common/sandbox-messages";
 import { parseMini } from "./mini";
 
 export const SCRIPT_NAME = "backline-piece.js";

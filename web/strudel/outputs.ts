@@ -1,6 +1,6 @@
 /** Methods such as `.midi()` and `.sc()`. Their events leave the page as cues, and the daemon plays them. */
 import { freqToMidi, isPattern, noteToMidi, Pattern, reify } from "@strudel/core";
-import type { Compiled, Cue } from "../common/protocol";
+import type { Compiled, Cue } from "../common/sandbox-messages";
 import { Failure } from "./compile";
 import { plainWords } from "./mini";
 

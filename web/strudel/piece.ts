@@ -1,6 +1,6 @@
 /** One evaluated piece: its tracks, tempo and pattern. Evaluating one changes nothing else. */
 import { isPattern, Pattern, State, silence, stack, TimeSpan } from "@strudel/core";
-import type { Compiled, Problem } from "../common/protocol";
+import type { Compiled, Problem } from "../common/sandbox-messages";
 import { Failure, SCRIPT_NAME, STATEMENT } from "./compile";
 import { budgeted } from "./limits";
 import { installOutputs } from "./outputs";

@@ -1,7 +1,7 @@
 /** Which sounds, and which of their files, an event needs. Call inside the event's piece. */
 import { getSoundIndex, valueToMidi } from "@strudel/core";
 import { getDefaultValue, getSampleInfo, getSound } from "@strudel/webaudio";
-import type { SoundUse } from "../common/protocol";
+import type { SoundUse } from "../common/sandbox-messages";
 import type { Piece } from "./piece";
 
 const RESTS = ["-", "~", "_"];

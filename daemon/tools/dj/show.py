@@ -18,7 +18,7 @@ from backline.actors.show.messages import (
 from backline.actors.speech.messages import USUAL_RATE, Speak, Warm
 from backline.daemon.mcp.toolset import Call, Toolset
 from backline.daemon.tools.arguments import Id, Offset
-from backline.daemon.tools.session import start
+from backline.daemon.tools.core import start
 from backline.daemon.tools.strudel import ORIGINS
 
 toolset = Toolset(

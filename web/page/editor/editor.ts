@@ -16,7 +16,7 @@ import {
 } from "@codemirror/view";
 import { signal } from "@preact/signals";
 import { play } from "../actions";
-import { barNow, failure, head, playback, pulse, taken, upcoming } from "../state";
+import { barNow, failure, head, latestVersion, playback, pulse, upcoming } from "../state";
 import { changesBetween, merge } from "./merge";
 import { theme } from "./theme";
 import { decorationFor } from "./widgets";
@@ -97,8 +97,8 @@ export function placeNow(place: number, side: -1 | 1 = -1): number {
   return sinceTaken.mapPos(Math.max(Math.min(place, sinceTaken.length), 0), side);
 }
 
-function markTaken(): void {
-  const { code = "", widgets: found = [], problems = [] } = taken.peek() ?? {};
+function markLatest(): void {
+  const { code = "", widgets: found = [], problems = [] } = latestVersion.peek() ?? {};
   sinceTaken = changesBetween(code, view.state.doc.toString());
   const shown = code === draft.base ? found : [];
   widgets.show(shown.map((widget) => decorationFor(widget, code).range(placeNow(widget.from ?? widget.to))));
@@ -117,9 +117,9 @@ head.subscribe((now) => {
   draft.base = now.code;
   view.dispatch({ changes: changesBetween(text, merged), annotations: Transaction.addToHistory.of(false) });
   keepDraft();
-  markTaken();
+  markLatest();
 });
-taken.subscribe(markTaken);
+latestVersion.subscribe(markLatest);
 failure.subscribe((now) => now || failedLine.show([]));
 
 /** Puts the head version back. Undo brings the typing back again. */
@@ -134,7 +134,7 @@ let nextLight: number | undefined;
 function light(): void {
   clearTimeout(nextLight);
   const bar = (playback.peek().version === null || document.hidden ? null : barNow()) ?? Number.NaN;
-  const version = taken.peek()?.version;
+  const version = latestVersion.peek()?.version;
   const notes = upcoming.notes.filter((note) => note.version === version && bar < note.end);
   const edge = Math.min(...notes.map(({ begin, end }) => (begin > bar ? begin : end)));
   const milliseconds = (1000 * (edge - bar)) / pulse.peek().cps;

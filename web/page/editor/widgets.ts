@@ -1,9 +1,9 @@
 /** Sliders and inline visuals, inside the text. */
 import { Decoration, type EditorView, WidgetType } from "@codemirror/view";
-import type { Widget } from "../../common/protocol";
+import type { Widget } from "../../common/sandbox-messages";
 import { play } from "../actions";
-import { stage } from "../conductor";
-import { pictures } from "../stage";
+import { stage } from "../playback/setup";
+import { pictures } from "../playback/stage-frame";
 
 class Slider extends WidgetType {
   constructor(

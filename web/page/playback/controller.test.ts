@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { mock, test } from "node:test";
 import fc from "fast-check";
-import type * as Frame from "../../common/protocol";
+import type * as Frame from "../../common/sandbox-messages";
 import type { Activate, Playback } from "../../protocol";
-import type { Passed } from "../verdict";
 import { PlaybackController, STOP_MILLISECONDS, type Stage, type StageListeners } from "./controller";
+import type { Passed } from "./verdict";
 
 mock.timers.enable({ apis: ["setTimeout"] });
 
@@ -71,14 +71,14 @@ class FakeStage implements Stage {
     if (version === null) return;
     const segments = [{ at: 0, bar: 0, cps: 1, slope: 0, beats_per_bar: 4 }];
     this.toPage.push(() => {
-      this.listeners.anchor({ segments, epoch: stops, take: 1, peak: 0, late: 0 });
+      this.listeners.anchor({ segments, stops, generation: 1, peak: 0, late: 0 });
       this.listeners.cues([{ output: "midi", bar: version } as Frame.Cue], stops);
     });
   }
 
   private get playback(): Frame.Playback {
     const waiting = this.waiting === null ? null : { version: this.waiting, bar: LINE };
-    return { audio: "running", version: this.version, waiting, epoch: this.stops };
+    return { audio: "running", version: this.version, waiting, stops: this.stops };
   }
 
   private report(): void {

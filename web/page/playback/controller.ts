@@ -3,9 +3,9 @@
  * stage that freezes is replaced. It reaches the browser only through `Surroundings`, so it is tested in Node.
  */
 import { within } from "../../common/peer";
-import type * as Frame from "../../common/protocol";
+import type * as Frame from "../../common/sandbox-messages";
 import type { Activate, Activated, Beat, Check, Findings, Playback, ToDaemon } from "../../protocol";
-import { judge, type Passed } from "../verdict";
+import { judge, type Passed } from "./verdict";
 import { type Checked, type Given, Versions } from "./versions";
 
 /** A stage that takes longer to confirm a stop is thrown away, which is silence for certain. */
@@ -25,7 +25,7 @@ export type Stage = {
   readonly hasStarted: boolean;
   load(trial: Passed): Promise<Frame.Loaded[]>;
   evaluate(trial: Passed): Promise<Frame.Problem | undefined>;
-  activate(order: Activate, stops: number): Promise<Frame.Taken>;
+  activate(order: Activate, stops: number): Promise<Frame.Activated>;
   stop(stops: number): Promise<void>;
   renumber(version: number): void;
   close(reason: string): void;
@@ -160,7 +160,7 @@ export class PlaybackController {
     return this.stage.evaluate(trial).finally(() => this.evaluations--);
   }
 
-  private async give(given: Given): Promise<Frame.Taken> {
+  private async give(given: Given): Promise<Frame.Activated> {
     const { stops, versions } = this;
     versions.offer(given);
     const answer = await this.stage.activate(given.order, stops);
@@ -178,11 +178,11 @@ export class PlaybackController {
   private openStage(): Stage {
     const isCurrent = (stops: number) => stops === this.stops && stage === this.stage;
     const stage: Stage = this.around.openStage({
-      playback: ({ epoch: stops, audio, version, waiting }) => {
+      playback: ({ stops, audio, version, waiting }) => {
         if (!isCurrent(stops) || !this.versions.hear(version, waiting)) return;
         if (!this.recovery) this.report({ audio, version, waiting });
       },
-      anchor: ({ epoch: stops, segments, take: generation, peak, late }) => {
+      anchor: ({ stops, segments, generation, peak, late }) => {
         if (!isCurrent(stops)) return;
         if (segments.length) this.beat = { segments, generation };
         const { epoch } = this.playback;

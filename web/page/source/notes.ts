@@ -1,7 +1,7 @@
 /** The words of mini-notation that events come from, and how one is moved in pitch or made a rest. */
 import type { AnyNode, Program } from "acorn";
 import { ancestor } from "acorn-walk";
-import type { Listed } from "../../common/protocol";
+import type { Listed } from "../../common/sandbox-messages";
 import { nameOf, replace, type Span, treeOf } from "./syntax";
 
 type Role = "note" | "n" | "sound";

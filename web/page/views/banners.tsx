@@ -1,10 +1,10 @@
 /** What needs the person's attention: a lock, another tab, a failure, problems. */
 import type { Problem } from "../../protocol";
 import { greet } from "../actions";
-import { stage } from "../conductor";
 import { heldBack } from "../gestures";
 import { notice } from "../notices";
-import { connection, failure, playback, taken } from "../state";
+import { stage } from "../playback/setup";
+import { connection, failure, latestVersion, playback } from "../state";
 import { point } from "./pointing";
 
 function Said({ problem }: { problem: Problem }) {
@@ -77,7 +77,7 @@ export function Banners() {
           </button>
         </p>
       )}
-      {taken.value?.problems.map((problem) => (
+      {latestVersion.value?.problems.map((problem) => (
         <p key={problem} class="banner problem">
           <Said problem={problem} />
         </p>

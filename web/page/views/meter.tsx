@@ -1,6 +1,6 @@
 /** A level meter. It moves by a transform alone, so it causes neither layout nor a render. */
 import { useEffect, useRef } from "preact/hooks";
-import type { Pulse } from "../../common/protocol";
+import type { Pulse } from "../../common/sandbox-messages";
 import { pulse } from "../state";
 
 const FALL_DB_A_SECOND = 50;

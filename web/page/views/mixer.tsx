@@ -1,6 +1,7 @@
 /** A strip for each track. Every control shows a place in the text, and edits it. */
-import { stage } from "../conductor";
+
 import { gesture, intended, source } from "../gestures";
+import { stage } from "../playback/setup";
 import {
   type Effect,
   effectsOf,

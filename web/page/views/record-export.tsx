@@ -1,7 +1,7 @@
 /** Record and Export: the two ways of keeping the music as files. */
 import { effect, useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { callTool } from "../link";
+import { callTool } from "../link/connection";
 import { attempt, notice } from "../notices";
 import { head, topic } from "../state";
 import { closeBox, opens, withFields } from "./floating";

@@ -1,7 +1,7 @@
 /** The daemon's actors and the MIDI instruments: how each is doing, and its switch. */
 import { useEffect, useRef } from "preact/hooks";
 import type { InstrumentRow, Status } from "../../protocol";
-import { callTool } from "../link";
+import { callTool } from "../link/connection";
 import { attempt } from "../notices";
 import { topic } from "../state";
 import { point } from "./pointing";

@@ -2,7 +2,7 @@
 import { computed, effect } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import * as v from "valibot";
-import { stage } from "../conductor";
+import { stage } from "../playback/setup";
 import { pulse } from "../state";
 
 const BANDS = 64;

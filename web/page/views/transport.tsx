@@ -2,7 +2,7 @@
 import { useComputed } from "@preact/signals";
 import { stop } from "../actions";
 import { discardTyping, playText, unplayed } from "../editor/editor";
-import { callTool } from "../link";
+import { callTool } from "../link/connection";
 import { attempt } from "../notices";
 import { connection, head, playback, pulse, topic } from "../state";
 import { closeBox, opens, withFields } from "./floating";

@@ -1,9 +1,9 @@
 /** The events of the bars in view, from a trial in the checker's workers: the audio thread does no more work. */
 import { computed, effect, signal } from "@preact/signals";
 import { messageOf } from "../../../common/peer";
-import type { Listed } from "../../../common/protocol";
-import { hasSpare, tryOut } from "../../checker";
+import type { Listed } from "../../../common/sandbox-messages";
 import { source } from "../../gestures";
+import { hasSpare, tryOut } from "../../playback/checker";
 import { type Word, wordOf, wordsOf } from "../../source/notes";
 import { type Track, tracksOf } from "../../source/tracks";
 import { pulse } from "../../state";

@@ -1,8 +1,8 @@
 /** Carries announcements to the stage, and checks what it says of them. */
 import * as v from "valibot";
-import { controller, stage } from "./conductor";
-import type { Handlers } from "./link";
-import { topic } from "./state";
+import type { Handlers } from "../link/connection";
+import { topic } from "../state";
+import { controller, stage } from "./setup";
 
 const Finite = v.pipe(v.number(), v.finite());
 const Start = v.object({ bar: v.nullable(Finite), in_seconds: Finite });
@@ -12,7 +12,7 @@ let announcements = 0;
 
 export const announcerHandlers = {
   async announce({ payload, bar }) {
-    const start = v.parse(Start, await stage.request("announce", { payload, bar, epoch: controller.stops }));
+    const start = v.parse(Start, await stage.request("announce", { payload, bar, stops: controller.stops }));
     const number = ++announcements;
     // The caption goes with the voice, also when no daemon is there to say so.
     const clearCaption = () => {

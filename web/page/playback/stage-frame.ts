@@ -1,7 +1,9 @@
 /** The page's hold on the stage frame: it checks what the frame says, and notices when it says nothing. */
 import * as v from "valibot";
-import { type Handlers, Peer } from "../common/peer";
+import { type Handlers, Peer } from "../../common/peer";
 import {
+  Activated,
+  type Activation,
   Anchor,
   Cue,
   Dropout,
@@ -11,21 +13,19 @@ import {
   Playback,
   Problem,
   Pulse,
-  type Take,
-  Taken,
-} from "../common/protocol";
-import type { Activate } from "../protocol";
-import { notify, request } from "./link";
-import type { Stage, StageListeners } from "./playback/controller";
+} from "../../common/sandbox-messages";
+import type { Activate } from "../../protocol";
+import { notify, request } from "../link/connection";
+import { playback, pulse, upcoming } from "../state";
+import type { Stage, StageListeners } from "./controller";
 import { openSandbox } from "./sandbox";
-import { playback, pulse, upcoming } from "./state";
 import type { Passed } from "./verdict";
 
 /** Counted in beats of our own timer, so that a sleeping machine is not taken for a frozen frame. */
 const WATCH_MILLISECONDS = 250;
 const MISSED = { running: 10, starting: 60 };
 
-const Cues = v.object({ cues: v.array(Cue), epoch: v.number() });
+const Cues = v.object({ cues: v.array(Cue), stops: v.number() });
 const Evaluated = v.object({ failure: v.optional(Problem) });
 const Picture = v.object({ id: v.string(), image: v.instance(ImageBitmap) });
 
@@ -59,8 +59,8 @@ export class StageFrame implements Stage {
       playback: (said) => listeners.playback(v.parse(Playback, said)),
       anchor: (said) => listeners.anchor(v.parse(Anchor, said)),
       cues(said) {
-        const { cues, epoch } = v.parse(Cues, said);
-        listeners.cues(cues, epoch);
+        const { cues, stops } = v.parse(Cues, said);
+        listeners.cues(cues, stops);
       },
       fault: (said) => listeners.fault(v.parse(Fault, said)),
       dropout: (said) => notify("dropout", v.parse(Dropout, said)),
@@ -111,15 +111,14 @@ export class StageFrame implements Stage {
     return v.parse(Evaluated, await answer).failure;
   }
 
-  async activate({ join, ...order }: Activate, stops: number): Promise<Taken> {
-    if (join) await this.measured;
+  async activate(order: Activate, stops: number): Promise<Activated> {
+    if (order.join) await this.measured;
     if (playback.peek().audio === "locked") await this.request("unlock");
-    const beat = join && { segments: join.segments, take: join.generation };
-    return v.parse(Taken, await this.request("take", { ...order, epoch: stops, join: beat } satisfies Take));
+    return v.parse(Activated, await this.request("activate", { ...order, stops } satisfies Activation));
   }
 
   async stop(stops: number): Promise<void> {
-    await this.request("stop", { epoch: stops });
+    await this.request("stop", { stops });
   }
 
   renumber(version: number): void {

@@ -1,8 +1,8 @@
 /** The live link to the daemon. It comes back by itself, however long the daemon is away. */
-import { type Packet, Peer } from "../common/peer";
-import type { ToDaemon, ToolReply, ToPage, Topics } from "../protocol";
+import { type Packet, Peer } from "../../common/peer";
+import type { ToDaemon, ToolReply, ToPage, Topics } from "../../protocol";
+import { connection, topic } from "../state";
 import { served, sign, token } from "./secrets";
-import { connection, topic } from "./state";
 
 const RETRY_MILLISECONDS = 250;
 

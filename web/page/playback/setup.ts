@@ -1,10 +1,10 @@
 /** Joins the playback controller to the real stage, checker, link and views. */
 import { effect } from "@preact/signals";
+import { type Handlers, notify } from "../link/connection";
+import { barNow, failure, latestVersion, playback, pulse, topic, upcoming } from "../state";
 import { hasSpare, tryOut } from "./checker";
-import { type Handlers, notify } from "./link";
-import { PlaybackController } from "./playback/controller";
-import { StageFrame } from "./stage";
-import { barNow, failure, playback, pulse, taken, topic, upcoming } from "./state";
+import { PlaybackController } from "./controller";
+import { StageFrame } from "./stage-frame";
 
 /** How far ahead, and how often, a playing piece is searched for sounds that it will need. */
 const PREFETCH_BARS = 2;
@@ -34,7 +34,7 @@ export function startPlayback(): void {
       playback.value = now;
     },
     showVersion({ trial: { compiled, tracks }, problems, order: { version } }, isNew) {
-      taken.value = { version, code: compiled.code, widgets: compiled.widgets, tracks, problems };
+      latestVersion.value = { version, code: compiled.code, widgets: compiled.widgets, tracks, problems };
       if (isNew) failure.value = null;
       prefetchAt = (playback.peek().waiting?.bar ?? barNow() ?? 0) + PREFETCH_BARS;
     },

@@ -1,5 +1,5 @@
 /** A frame in which pattern code may run: no origin, no storage, no way to navigate, and only a port to us. */
-import { served, sign } from "./secrets";
+import { served, sign } from "../link/secrets";
 
 export type Sandbox = { element: HTMLIFrameElement; port: MessagePort };
 

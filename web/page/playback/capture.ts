@@ -1,10 +1,10 @@
 /** Passes the stage's sound on to the daemon, for `listen` and `record`. */
 import * as v from "valibot";
+import { type Handlers, notify } from "../link/connection";
+import { connection } from "../state";
 import { tryOut } from "./checker";
-import { stage } from "./conductor";
-import { type Handlers, notify } from "./link";
-import { stageHandlers } from "./stage";
-import { connection } from "./state";
+import { stage } from "./setup";
+import { stageHandlers } from "./stage-frame";
 
 const number = v.pipe(v.number(), v.finite());
 const Captured = v.object({

@@ -1,5 +1,5 @@
 /** Puts a trial and the loading of its sounds together: does it play, and what is to be said? */
-import type { Loaded, Problem, SoundUse, Trial } from "../common/protocol";
+import type { Loaded, Problem, SoundUse, Trial } from "../../common/sandbox-messages";
 
 export type Passed = Extract<Trial, { ok: true }>;
 export type Verdict = { failure?: Problem; problems: Problem[]; stand_ins: string[] };

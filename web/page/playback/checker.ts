@@ -1,11 +1,11 @@
 /** Runs trials in the backstage's workers, and ends one that runs away. A warm spare is always there. */
 import * as v from "valibot";
-import type { Order } from "../checker/trial";
-import { Peer, within } from "../common/peer";
-import { Trial } from "../common/protocol";
-import type { Output } from "../protocol";
+import type { Order } from "../../checker/trial";
+import { Peer, within } from "../../common/peer";
+import { Trial } from "../../common/sandbox-messages";
+import type { Output } from "../../protocol";
+import { served } from "../link/secrets";
 import { openSandbox } from "./sandbox";
-import { served } from "./secrets";
 
 const WORKERS = 2;
 /** How long code may run without getting a statement, a track or a bar further. Parsing takes more. */
@@ -49,12 +49,12 @@ class Backstage {
     return worker;
   }
 
-  take(): Worker {
+  borrow(): Worker {
     const index = this.idle.findIndex((worker) => worker.isReady);
     return this.idle.splice(Math.max(index, 0), 1)[0] ?? this.spawn();
   }
 
-  give(worker: Worker, healthy: boolean): void {
+  giveBack(worker: Worker, healthy: boolean): void {
     const kept = healthy && this.idle.length < WORKERS;
     if (!kept) this.sandbox.then(({ port }) => port.postMessage(worker.id));
     if (kept) this.idle.unshift(worker);
@@ -75,7 +75,7 @@ export function warmUp(): Backstage {
 
 /** Undefined if the worker never began, which is not this code's doing. */
 async function attempt(order: Order, place: Backstage): Promise<Trial | undefined> {
-  const worker = place.take();
+  const worker = place.borrow();
   if (!(await within(START_MILLISECONDS, worker.ready))) return undefined;
   const began = performance.now();
   const stuck = Promise.withResolvers<undefined>();
@@ -96,7 +96,7 @@ async function attempt(order: Order, place: Backstage): Promise<Trial | undefine
     ]),
   );
   clearTimeout(timer);
-  place.give(worker, answer.success);
+  place.giveBack(worker, answer.success);
   if (answer.success) return answer.output;
   if (!steps) return undefined;
   const fix = "Look for an endless loop, an await that never ends, or a huge repeat count.";

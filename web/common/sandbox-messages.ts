@@ -1,5 +1,6 @@
 /** What the sandboxes tell the page. Pattern code runs in them, so the page parses all of it. */
 import * as v from "valibot";
+import type { Activate } from "../protocol";
 
 const number = v.pipe(v.number(), v.finite());
 const text = v.pipe(
@@ -127,14 +128,14 @@ export const Playback = v.object({
   audio: v.picklist(["running", "locked"]),
   version: v.nullable(number),
   waiting: v.nullable(v.object({ version: number, bar: number })),
-  epoch: number,
+  stops: number,
 });
 export type Playback = v.InferOutput<typeof Playback>;
 
 export const Anchor = v.object({
   segments: list(Segment, 64),
-  epoch: number,
-  take: number,
+  stops: number,
+  generation: number,
   peak: number,
   late: number,
 });
@@ -172,17 +173,8 @@ export const Dropout = v.object({
 });
 export type Dropout = v.InferOutput<typeof Dropout>;
 
-export const Taken = v.object({ bar: number, seconds: number, playback: Playback });
-export type Taken = v.InferOutput<typeof Taken>;
+export const Activated = v.object({ bar: number, seconds: number, playback: Playback });
+export type Activated = v.InferOutput<typeof Activated>;
 
-/** How a staged piece takes over. `join` is the transport's tempo, if that kept time with no page. */
-export type Take = {
-  version: number;
-  epoch: number;
-  every_bars: number;
-  from_bar: number;
-  glide_bars: number;
-  fade_bars: number;
-  beats_per_bar: number;
-  join?: { segments: Segment[]; take: number } | null;
-};
+/** `stops` is the page's count of stops when the change began. The stage refuses it after a later one. */
+export type Activation = Activate & { stops: number };

@@ -1,12 +1,12 @@
 /** Exports. Each has a frame of its own in the backstage's process, away from the one that plays. */
 import * as v from "valibot";
-import { Peer } from "../common/peer";
-import { Problem } from "../common/protocol";
-import type { Order } from "../render/order";
+import { Peer } from "../../common/peer";
+import { Problem } from "../../common/sandbox-messages";
+import type { Order } from "../../render/order";
+import type { Handlers } from "../link/connection";
+import { connection } from "../state";
 import { tryOut } from "./checker";
-import type { Handlers } from "./link";
 import { openSandbox } from "./sandbox";
-import { connection } from "./state";
 
 const number = v.pipe(v.number(), v.finite());
 const names = v.array(v.string());
