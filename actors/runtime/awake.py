@@ -3,10 +3,12 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 
 import trio
 
 from .actor import Context
+from .signal import Signal
 
 # Each holds sleep off while `cat` runs, and `cat` ends with its input.
 INHIBITORS = {
@@ -25,3 +27,13 @@ async def stay_awake(context: Context) -> None:
         finally:
             await child.end()
     await trio.sleep_forever()
+
+
+async def stay_awake_while(context: Context, changed: Signal, is_busy: Callable[[], object]) -> None:
+    """Runs until it is cancelled. `changed` fires whenever `is_busy` may have a new answer."""
+    while True:
+        await changed.until(is_busy)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(stay_awake, context)
+            await changed.until(lambda: not is_busy())
+            nursery.cancel_scope.cancel()

@@ -9,7 +9,7 @@ import trio
 from backline.actors.formats.osc import Double
 from backline.actors.outputs.messages import Objection, PlayCues, VetCues
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
-from backline.actors.runtime.awake import stay_awake
+from backline.actors.runtime.awake import stay_awake_while
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, Result, StoppedFirst
 from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
@@ -63,7 +63,7 @@ class Sclang(Actor):
         await self._saved.open()
         self._clock = self.context.supervisor.events.latest(Clock) or self._clock
         self.context.listen(Clock, self._follow)
-        self.context.spawn(self._hold_off_sleep)
+        self.context.spawn(stay_awake_while, self.context, self._changed, self._is_busy)
         for host in self._hosts.all:
             await self.context.nursery.start(host.listener.serve)
             host.on_arrival = self._send_clock
@@ -77,16 +77,8 @@ class Sclang(Actor):
             host.closing = True
         await self._hosts.managed.end_process()
 
-    async def _hold_off_sleep(self) -> None:
-        def is_busy() -> bool:
-            return bool(self._captures.nodes or self._hosts.is_playing)
-
-        while True:
-            await self._changed.until(is_busy)
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(stay_awake, self.context)
-                await self._changed.until(lambda: not is_busy())
-                nursery.cancel_scope.cancel()
+    def _is_busy(self) -> bool:
+        return bool(self._captures.nodes or self._hosts.is_playing)
 
     def _announce_error(self, line: str, passed_over: int) -> None:
         text = "SuperCollider posted an error. sc_post_recent shows the rest."

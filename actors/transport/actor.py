@@ -3,10 +3,8 @@
 import time
 from dataclasses import replace
 
-import trio
-
 from backline.actors.runtime.actor import Actor, Context, handles
-from backline.actors.runtime.awake import stay_awake
+from backline.actors.runtime.awake import stay_awake_while
 from backline.actors.runtime.messages import Hush, News
 from backline.actors.runtime.signal import Signal
 
@@ -22,7 +20,7 @@ class Transport(Actor):
         self._changed = Signal()
 
     async def start(self) -> None:
-        self.context.spawn(self._stay_awake_while_playing)
+        self.context.spawn(stay_awake_while, self.context, self._changed, lambda: self._clock.tempo)
 
     @handles
     async def get_clock(self, message: GetClock) -> Clock:
@@ -57,11 +55,3 @@ class Transport(Actor):
         self._clock = clock
         self._changed.fire()
         self.context.publish(clock)
-
-    async def _stay_awake_while_playing(self) -> None:
-        while True:
-            await self._changed.until(lambda: self._clock.tempo)
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(stay_awake, self.context)
-                await self._changed.until(lambda: not self._clock.tempo)
-                nursery.cancel_scope.cancel()
