@@ -74,7 +74,8 @@ class Page(Actor):
 
     async def start(self) -> None:
         context = self.context
-        self._address = await Address.claim(self._settings.port, self._store, context.cleanup)
+        plays_on = self._store.get(memory.HAS_MUSIC) and not self._headless
+        self._address = await Address.claim(self._settings.port, self._store, context.cleanup, plays_on)
         site = Site(self._address, self._samples, self._outputs)
         self._tabs = Tabs(context, self._address, self._reports, self._call_tool, site.build)
         if self._store.get(memory.IS_OPEN) and not self._headless:
@@ -115,6 +116,7 @@ class Page(Actor):
                 await self._launch()
             elif not self._tabs.active:
                 self._store.set_soon(memory.IS_OPEN, False)
+                self._store.set_soon(memory.HAS_MUSIC, self._may_play_unlinked())
         return self._tabs.active is not None
 
     @handles

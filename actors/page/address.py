@@ -37,8 +37,10 @@ class Address:
     link: socket.socket
 
     @classmethod
-    async def claim(cls, wanted_port: int, store: Store, cleanup: ExitStack) -> "Address":
+    async def claim(cls, wanted_port: int, store: Store, cleanup: ExitStack, is_in_use: bool) -> "Address":
+        """A page that plays knows only the last address, so while it `is_in_use` that is kept for a stop."""
         last = store.get(ADDRESS)
+        wanted_port = last.wanted_port if last and is_in_use else wanted_port
         token = last.token if last else secrets.token_urlsafe(32)
         ports = last.ports if last and last.wanted_port == wanted_port else (wanted_port, 0, 0)
         nearby = range(wanted_port, wanted_port + PORTS_TRIED) if wanted_port else ()

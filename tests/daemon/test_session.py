@@ -166,18 +166,18 @@ async def test_a_typo_in_the_settings_is_told_to_the_model_and_mending_it_is_eno
     home.configure(page={"brwser": "none"})
     async with home.model(mode=mode) as model:
         assert (await model.mcp.list_tools()).tools
-        assert (await model.refused("stop"))["error"] == (
+        assert (await model.refused("list_history"))["error"] == (
             f"{home.path}/config.toml: page.brwser: unknown key. Did you mean page.browser?"
         )
-        (home.path / "config.toml").write_text(good)
         assert (await model.call("stop"))["stopped"]
+        (home.path / "config.toml").write_text(good)
+        assert (await model.call("list_history"))["versions"] == []
     assert len(home.daemon_pids()) == 1
 
 
 async def test_a_daemon_that_cannot_start_says_why(home):
     database = home.path / "data" / "backline.db"
-    database.parent.mkdir()
-    database.write_text("not a database" * 100)
+    database.mkdir(parents=True)
     async with raw_shim(home) as (_, wire):
         assert f"could not open {database}" in (await wire.ask("initialize"))["error"]["message"]
-    assert database.read_text() == "not a database" * 100
+    assert database.is_dir()

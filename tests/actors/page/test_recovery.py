@@ -1,6 +1,7 @@
 """The music across the death of the daemon, the browser and the page."""
 
 import resource
+import socket
 
 import psutil
 import trio
@@ -69,6 +70,17 @@ async def test_a_stop_reaches_a_page_that_has_seen_more_stops_than_were_stored(h
         await tab.type_code('setcps(2)\nnote("c3*4")')
         await tab.press("Control+Enter")
         await tab.shows("#bpm", "480")
+        await model.call("stop")
+        await tab.shows("#bpm", "–")  # noqa: RUF001
+
+
+async def test_a_page_that_plays_keeps_its_address_when_the_port_is_changed(home):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    async with model_and_tab(home) as (model, tab):
+        await model.call("set_code", code='s("bd*4")')
+        home.configure(page={"port": port})
+        await model.call("restart_device", name="page")
         await model.call("stop")
         await tab.shows("#bpm", "–")  # noqa: RUF001
 
