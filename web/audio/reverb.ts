@@ -1,8 +1,17 @@
 /** A convolver that can change its room, and be faded out. */
 import { responseFor } from "./responses";
 import type { FullRoom } from "./room";
+import { otherTasks } from "./tasks";
 
 const FADE_SECONDS = 0.25;
+
+let lastTask: Promise<unknown> = Promise.resolve();
+
+/** Setting up a convolver holds the thread, so the scheduler gets to run between one and the next. */
+function ownTask(): Promise<unknown> {
+  lastTask = lastTask.then(otherTasks);
+  return lastTask;
+}
 
 export class Reverb {
   readonly input: ConvolverNode;
@@ -26,7 +35,8 @@ export class Reverb {
   change(room: FullRoom): void {
     const number = ++this.asked;
     this.room = room;
-    this.ready = responseFor(this.input.context, room).then(({ buffer, gain }) => {
+    this.ready = responseFor(this.input.context, room).then(async ({ buffer, gain }) => {
+      await ownTask();
       if (number < this.applied) return;
       this.applied = number;
       this.input.buffer = buffer;
