@@ -18,10 +18,12 @@ async def test_edits_of_a_piece_with_a_long_reverb_keep_it_sounding(home, sink, 
     async with home.model() as model:
         await model.call("set_code", code=piece(0))
         began = await sink.until_sound()
-        await edit_steadily(lambda code: model.call("set_code", code=code), map(piece, range(1, 17)), 0.4)
+        codes = map(piece, range(1, 17))
+        replies = await edit_steadily(lambda code: model.attempt("set_code", code=code), codes, 0.4)
         ended = await sink.catch_up()
     # A busy machine costs a buffer now and then. The benchmark, on a quiet one, allows no gap at all.
     assert lost_seconds(sink, began, ended) < 0.1 * (ended - began)
+    assert {reply.get("status") for _, reply in replies} == {"playing"}
 
 
 async def test_a_gap_at_the_speakers_is_reported_with_its_length(home, sink):
