@@ -27,8 +27,8 @@ async def test_a_stop_in_every_state_of_every_actor(home, studio):
         while run.states_due:
             await run.stop_in_next_state()
     print(run.states.table())
-    # A port's actor is made when the port is first needed, so it is never idle.
-    assert all(actor.startswith("midi:") and state == "idle" for actor, state in run.states.missed())
+    # A listed instrument wakes the MIDI actors as the daemon starts, so they are never idle.
+    assert all(actor.startswith("midi") and state == "idle" for actor, state in run.states.missed())
 
 
 @pytest.mark.timeout(3600)

@@ -2,6 +2,7 @@
 
 import os
 import select
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -47,8 +48,16 @@ def sleep(seconds):
     select.select([], [], [], seconds)
 
 
+def start_process(process, command, *arguments, **options):
+    """An isolated Python, such as the guardian, does not run this file, and so has to keep the true time."""
+    if isinstance(command, list) and "-I" in command:
+        options["env"] = {**(options.get("env") or os.environ), "LD_PRELOAD": ""}
+    plain_start(process, command, *arguments, **options)
+
+
 # libfaketime 0.9.10 spoils a sleep until a time of the monotonic clock, which is how Python sleeps.
 if "FAKETIME_TIMESTAMP_FILE" in os.environ:
     time.sleep = sleep
+    plain_start, subprocess.Popen.__init__ = subprocess.Popen.__init__, start_process
 if "ACTOR_TRAPS" in os.environ and "backline.daemon.process" in sys.orig_argv:
     install_traps()
