@@ -116,6 +116,7 @@ class StopRun:
             ledger.fail("notes of an earlier round", sorted(strays))
         self.is_awake = is_light(action, part) and not stop.named
         if is_show:  # only the person can end a show, and until then sclang is closed to clients
+            await self.performer.insist("get_set_list")  # which starts a daemon, if hush left none
             await ledger.judge(self.outputs.by_name)
             await self.terminal.insist("stop")
             await ledger.watch(Stop(self.terminal.answered_at), self.outputs.by_name, amid)
