@@ -217,6 +217,8 @@ async def test_discovery_leaks_nothing(home, studio, jack_runs):
         def held():
             return [count for each in processes for count in (each.num_fds(), each.num_threads())]
 
+        # SQLite keeps one descriptor from the first backup, which the later ones use again.
+        await until((home.path / "data" / "backline.db.backup").exists)
         before = held()
         await rounds(1000)
         assert all(now <= then for now, then in zip(held(), before, strict=True)), (held(), before)
