@@ -19,7 +19,7 @@ from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 
 from .listening import listen
-from .memory import RECORDINGS, StoredRecording
+from .memory import CUT_SHORT, RECORDINGS, StoredRecording
 from .messages import Listen, ListenResult, StartRecording, StopRecording
 from .recording import Recording
 from .recording_files import RecordingFiles
@@ -58,7 +58,7 @@ class Ear(Actor):
         self._claims = context.supervisor.claims
         self._listeners = 0
         self._recordings: dict[str, Recording] = {}
-        self._ended: dict[str, Json] = {}
+        self._ended = store.get(CUT_SHORT)
 
     async def start(self) -> None:
         await trio.to_thread.run_sync(partial(shutil.rmtree, self._scratch, ignore_errors=True))
@@ -170,6 +170,10 @@ class Ear(Actor):
         del self._recordings[recording.source]
         self._ended.pop(recording.source, None)
         self._ended[recording.source] = recording.summary
+        others = {name: each for name, each in self._store.get(CUT_SHORT).items() if name != recording.source}
+        self._store.set_soon(
+            CUT_SHORT, others | ({recording.source: recording.summary} if ends_unasked else {})
+        )
         recording.files.release()
         self._display()
         await self._store_now()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from backline.actors.runtime.claims import Claims
+from backline.actors.runtime.messages import Json
 from backline.actors.runtime.store import Slot, Store
 
 
@@ -16,6 +17,8 @@ class StoredRecording:
 
 
 RECORDINGS = Slot[list[StoredRecording]]("ear.recordings", list[StoredRecording], [])
+# By source, what a run found cut short and ended. No client may have been there for the news.
+CUT_SHORT = Slot[dict[str, Json]]("ear.cut_short", dict[str, Json], {})
 
 
 def must_wake(store: Store) -> bool:

@@ -65,7 +65,7 @@ class Recording:
     async def carry_on(self, since: float) -> None:
         """Takes up a recording that the last run left."""
         self.since = since
-        self._breaks.append("Backline was restarted.")
+        self._breaks.append("Backline ended or was restarted meanwhile.")
         for path in list(self.files.paths):
             if not self.files.drop_if_empty(path):
                 self._seconds += await trio.to_thread.run_sync(seconds_in, path)

@@ -158,9 +158,16 @@ class Piece(Actor):
                 parent.label if parent and not isinstance(change.what, NewCode) else None
             )
             version = await self._history.add(code, parent.id if parent else None, change.origin, label)
+        waiting = self._state.report and self._state.report.waiting
         activated = await self._play(version, change.timing, change.epoch)
         self._state.error = None
-        return self._with_true_tempo(verdict(version, checked, activated))
+        changed = verdict(version, checked, activated)
+        if waiting and waiting.version == version.parent and activated.bar < waiting.bar:
+            fate = "comes in with this change" if isinstance(change.what, Edits | NewTempo) else "is replaced"
+            changed = with_note(
+                changed, f"Version {waiting.version}, which waited for bar {waiting.bar:g}, {fate}."
+            )
+        return self._with_true_tempo(changed)
 
     async def _code_after(self, change: Change, head: Version | None) -> tuple[str, Version | None]:
         """The new code, and the version that it comes from."""
@@ -214,11 +221,10 @@ class Piece(Actor):
             f"The tempo follows {leader.source}. The code's {changed.bpm:g} BPM holds when that clock stops."
         )
         return replace(
-            changed,
+            with_note(changed, note),
             bpm=round(leader.tempo.bpm_at(now), 3),
             cps=round(leader.tempo.cps_at(now), 4),
             following=leader.source,
-            note=f"{changed.note} {note}" if changed.note else note,
         )
 
     async def _resume(self) -> None:
@@ -284,6 +290,10 @@ class Piece(Actor):
                 self.context.publish(News("hand_edit", text, {"version": version.id}))
             await self._page.ask(CallPage(EditsStored(len(edits), version.id)))
         await self._show_head()
+
+
+def with_note(changed: Changed, note: str) -> Changed:
+    return replace(changed, note=f"{changed.note} {note}" if changed.note else note)
 
 
 def verdict(version: Version, checked: Checked, activated: Activated) -> Changed:

@@ -129,6 +129,7 @@ class PieceState:
     late_events: int
     dropouts: Json | None  # since the music began
     doubt: str | None
+    resuming: bool  # the music was lost, and is on its way back
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ class PlaybackTracker:
         self._wanted_file = wanted_file
         self._was_wanted: bool | None = None
         self._pace: Pace | None = None
-        self._reported_at = 0.0
+        # Of a silence that began with the last daemon, only the part in this one is known.
+        self._reported_at = time.monotonic() if state.phase != "stopped" else 0.0
         self._lost_at: float | None = None
         self._dropouts = Dropouts()
         self._uncounted: tuple[int, float] | None = None  # the version that is heard, and since when
@@ -80,6 +81,7 @@ class PlaybackTracker:
             peak_db=round(20 * math.log10(pace.peak), 1) if is_fresh and pace and pace.peak > 0 else None,
             late_events=pace.late_events if pace else 0,
             dropouts=self._dropouts.summary(time.monotonic()),
+            resuming=state.phase in ("reloading", "needs_page", "needs_music"),
             doubt=doubt if is_playing and not is_fresh else None,
         )
 

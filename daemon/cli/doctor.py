@@ -182,6 +182,10 @@ def check_library(settings: Settings) -> Finding:
 
 def check_speech(settings: Settings) -> Finding:
     engine = settings.speech.engine
+    if engine == "auto" and piper.is_installed() and not settings.samples.download:
+        return Finding(
+            "works", "Piper if its voice is on disk, as download = false; otherwise the system's voice"
+        )
     if engine in ("auto", "piper") and piper.is_installed():
         return Finding("works", "Piper, whose voice is downloaded when it is first needed")
     if engine == "piper":

@@ -104,6 +104,7 @@ async def get_session_state(call: Call) -> Reply:
     rare = {
         "dropouts": state.dropouts,
         "doubt": state.doubt,
+        "resuming": state.resuming,
         "following": leader and leader.tempo and leader.source,
     }
     data = {key: value for key, value in (vars(state) | clock | rare).items() if value or key not in rare}

@@ -160,3 +160,13 @@ async def test_overwritten_stems_leave_none_of_the_old_version_and_all_of_the_pe
         assert {name: (folder / name).read_bytes() for name in theirs} == theirs
         assert soundfile.info(folder / "kick.wav").duration == 4
         assert reply["other_wavs_kept"] == ["best bass.wav", "vocal.wav"]
+
+
+async def test_a_recording_that_a_crash_and_a_hush_ended_is_still_named(home):
+    async with home.model() as model:
+        path = Path((await model.call("record", action="start", path="cut"))["path"])
+        await until(lambda: path.stat().st_size > 100_000)
+        await home.kill_daemon()
+        await home.cli("hush")
+        stopped = await model.call("record", action="stop")
+        assert (stopped["path"], stopped["note"]) == (str(path), "It had ended already.")

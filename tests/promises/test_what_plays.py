@@ -50,7 +50,8 @@ async def test_the_advice_of_a_refused_edit_works_while_a_change_waits(home):
         assert "get_code" in (await model.refused("edit_code", edits=edits, base=1))["error"]
         current = await model.call("get_code")
         assert (current.text, current["playing"]) == (tone(600), False)
-        await model.call("edit_code", edits=edits, base=current["version"])
+        edited = await model.call("edit_code", edits=edits, base=current["version"])
+        assert edited["note"] == "Version 2, which waited for bar 256, comes in with this change."
 
 
 async def test_the_first_state_after_a_killed_daemon_says_that_the_page_plays_on(home):

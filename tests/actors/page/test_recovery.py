@@ -107,6 +107,8 @@ async def test_a_headless_browser_comes_back_but_not_after_stop_or_quit(home):
         second = (await home.actor("page"))["pid"]
         await home.kill_daemon()
         await until(lambda: not is_alive(second))
+        state = await model.call("get_session_state")
+        assert state["playing"] or state["waiting"] or state["resuming"]
         assert (await sounding(model))["version"] == 1
 
         # A browser that cannot confirm a stop is ended.
