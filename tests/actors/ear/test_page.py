@@ -42,7 +42,9 @@ async def test_the_page_is_heard_track_by_track(home):
         assert (await model.refused("listen", source="input:mic"))["sources"] == ["page", "supercollider"]
         await model.call("start")
         heard = await model.call("listen", seconds=0.5)
-        assert (heard["silent"], heard["lufs"], heard["seconds"], heard.png_base64) == (True, None, 0.5, None)
+        assert (heard["silent"], heard["lufs"], heard.png_base64) == (True, None, None)
+        # Each end is placed on the audio clock by itself, and that clock is still settling.
+        assert heard["seconds"] == pytest.approx(0.5, abs=0.1)
 
         await model.call("set_code", code=TONE)
         await model.call("set_volume", db=-40)

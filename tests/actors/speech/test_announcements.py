@@ -48,8 +48,9 @@ async def test_the_voice_ducks_the_music_keeps_its_turn_and_starts_on_a_bar(home
 
         # One high blip a bar, against which the voice's start is measured.
         await model.call("set_code", code=f'setcpm(240/4)\nfreq({HIGH}).s("sine").clip(.05).gain(.5)')
-        await tab.hear(1.5)
+        await tab.hear(0.9)
         since = await tab.mark()
+        await tab.hear(0.6)  # a blip is an onset only after half a second of quiet
         reply = await model.call("dj_speak", text="On the bar.", at="bar", wait=True)
         assert reply["bar"] % 1 == 0
         heard = await tab.hear((await tab.mark() - since) / heard.rate + 0.1, since)
