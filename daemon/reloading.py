@@ -47,9 +47,13 @@ class Reloader:
                 await trio.to_thread.run_sync(self._file.keep)
 
     def _apply(self, before: Settings) -> None:
+        is_mended = self._complaint and not self._file.complaint
         self._note_complaint()
         self._rig.nursery.start_soon(self.keep)
         if not (keys := changed_keys(before, self._rig.settings)):
+            if is_mended:
+                text = "config.toml is in force again. No setting changed."
+                self._rig.supervisor.events.publish(News("settings_changed", text))
             return
         set_log_level(self._rig.settings.log.level)
         text = f"config.toml changed: {', '.join(keys)}."

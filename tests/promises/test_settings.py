@@ -73,6 +73,7 @@ async def test_with_no_call_a_file_saved_by_renaming_moves_what_plays_and_sets_t
 async def test_a_bad_or_lost_file_keeps_the_last_good_settings_also_for_the_next_daemon(home, content):
     home.configure(samples={"folders": [sample_folder(home, "cowbell")]})
     path = home.path / "config.toml"
+    good = path.read_bytes()
     async with home.model() as model:
         assert await knows(model, "cowbell")
         path.unlink() if content is None else path.write_text(content)
@@ -84,6 +85,8 @@ async def test_a_bad_or_lost_file_keeps_the_last_good_settings_also_for_the_next
         if content == "[sampels]\n":
             await home.kill_daemon()
             assert await knows(model, "cowbell")
+        path.write_bytes(good)
+        assert "in force again" in (await model.news_of("settings_changed"))["text"]
         path.write_text("# the defaults, but offline\n[samples]\ndownload = false\n")
         assert not await knows(model, "cowbell")
         assert "Back at the default: page.browser" in (await model.news_of("settings_changed"))["text"]
