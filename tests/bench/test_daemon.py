@@ -1,71 +1,135 @@
-"""How soon hush silences a frozen daemon's page, and what a large database costs."""
+"""The shim and the daemon beside a plain `MCPServer` on stdio that has the same tools.
 
-import os
-import sqlite3
-import statistics
+The client is a bare pipe, so that only the servers are timed. Samples of the two alternate.
+"""
+
+import json
+import subprocess
+import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack
 
 import psutil
 import pytest
-import trio
 
-from tests.bench.test_live_coding import piece
-from tests.daemon.support import start_probe
-from tests.daemon.test_frozen import freeze
-from tests.promises.test_hush_and_quit import playing_window
+from tests.bench.report import report
+from tests.daemon.support import INITIALIZE
 
-
-@pytest.mark.parametrize("state", ["frozen", "suspended", "dead"])
-async def test_seconds_from_hush_to_silence(home, state):
-    home.configure(page={"browser": "none"})
-    pid = await start_probe(home)
-    async with playing_window(home) as tab:
-        async with trio.open_nursery() as nursery:
-            if state == "frozen":
-                await freeze(home, nursery)
-            elif state == "suspended":
-                psutil.Process(pid).suspend()
-            else:
-                await home.kill_daemon()
-            since, began = await tab.mark(), time.monotonic()
-            await home.cli("hush")
-        sound = await tab.hear(time.monotonic() - began + 0.5, since)
-    seconds = (abs(sound.samples) > 0.01).nonzero()[0][-1] / sound.rate
-    print(f"\n{state} daemon: silent after {seconds:.2f} s, at load {os.getloadavg()[0]:.1f}")
-    assert seconds < 2
+ENVELOPE = {
+    "_meta": {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+}
+TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "array": "list"}
+both_eras = pytest.mark.parametrize("era", ["handshake", "stateless"])
 
 
-async def test_a_hundred_thousand_versions_are_backed_up_and_repaired(home):
-    async def seconds_of(*command):
-        began = time.monotonic()
-        await home.cli(*command)
-        return time.monotonic() - began
+class Server:
+    def __init__(self, command, home, era="handshake"):
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=home.process_env
+        )
+        self.envelope = ENVELOPE if era == "stateless" else {}
+        if era == "stateless":
+            self.ask("server/discover")
+        else:
+            self.ask("initialize", **INITIALIZE)
+            self.send(method="notifications/initialized")
+        self.tools = self.ask("tools/list")["tools"]
 
-    small_start = await seconds_of("call", "list_history")
-    await home.cli("quit")
-    database = home.path / "data" / "backline.db"
-    with closing(sqlite3.connect(database)) as db, db:
-        rows = ((seed, f"take {seed}", piece(6, seed)) for seed in range(100_000))
-        db.executemany("INSERT INTO versions (created, origin, label, code) VALUES (?, 'client', ?, ?)", rows)
-    start, replies = await seconds_of("call", "list_history"), []
-    backup = database.with_name("backline.db.backup")
-    async with home.model() as model:
-        checking = time.monotonic()
-        while backup.stat().st_size < database.stat().st_size // 2:
-            began = time.monotonic()
-            await model.call("favorite_version", id=1, name=str(began))
-            replies.append(time.monotonic() - began)
-            await trio.sleep(0.05)
-        backed_up = time.monotonic() - checking
-    await home.cli("quit")
-    megabytes = database.stat().st_size / 1e6
-    os.truncate(database, database.stat().st_size // 2)
-    repair = await seconds_of("call", "get_code", '{"version": 100000}')
-    print(
-        f"\n{megabytes:.0f} MB: start {start:.2f} s (empty {small_start:.2f}), "
-        f"backup within {backed_up:.1f} s, "
-        f"writes meanwhile {statistics.median(replies) * 1000:.1f} ms (worst {max(replies) * 1000:.0f}), "
-        f"start with a repair {repair:.1f} s"
-    )
-    assert start < small_start + 0.5
+    def send(self, **message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def ask(self, method, **parameters):
+        self.send(id=1, method=method, params=parameters | self.envelope)
+        return json.loads(self.process.stdout.readline())["result"]
+
+    def call(self):
+        assert not self.ask("tools/call", name="stop", arguments={}).get("isError")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.communicate()
+
+
+@pytest.fixture
+def commands(home, tmp_path):
+    """Ours, with its daemon warm, and the plain server. That has none of our code to import."""
+    shim = [home.bin / "backline-mcp"]
+    source = ["from mcp.server import MCPServer", "server = MCPServer('plain', log_level='ERROR')"]
+    with Server(shim, home) as server:
+        for tool in server.tools:
+            properties = tool["inputSchema"]["properties"].items()
+            arguments = [
+                f"{name}_: {TYPES.get(str(schema.get('type')), 'dict')} = None" for name, schema in properties
+            ]
+            source += [
+                f"@server.tool(description={tool['description']!r}, structured_output=False)",
+                f"async def {tool['name']}({', '.join(arguments)}): return '{{\"stopped\":true}}'",
+            ]
+    print(f"\n{len(server.tools)} tools", end="")
+    (tmp_path / "plain.py").write_text("\n".join([*source, "server.run()"]))
+    return shim, [sys.executable, tmp_path / "plain.py"]
+
+
+def milliseconds_since(began):
+    return (time.perf_counter() - began) * 1000
+
+
+def megabytes(pids, kind):
+    return sum(getattr(psutil.Process(pid).memory_full_info(), kind) for pid in pids) / 1e6
+
+
+@both_eras
+def test_spawn_to_tools_list(home, commands, era):
+    samples = [], []
+    for _ in range(11):
+        for command, times in zip(commands, samples, strict=True):
+            began = time.perf_counter()
+            with Server(command, home, era):
+                times.append(milliseconds_since(began))
+    report(f"spawn to tools/list, {era}", "ms", *samples, at_most=1 / 15)
+
+
+@both_eras
+def test_a_call_that_touches_no_device(home, commands, era):
+    samples = [], []
+    with Server(commands[0], home, era) as ours, Server(commands[1], home, era) as plain:
+        for _ in range(30):
+            for server, times in zip((ours, plain), samples, strict=True):
+                for _ in range(100):
+                    began = time.perf_counter()
+                    server.call()
+                    times.append(milliseconds_since(began))
+    report(f"a call that touches no device, {era}", "ms", *samples, at_most=1)
+
+
+def test_memory_of_twenty_clients(home, commands):
+    totals = []
+    for command, shared in zip(commands, (home.daemon_pids(), []), strict=True):
+        with ExitStack() as stack:
+            servers = [stack.enter_context(Server(command, home)) for _ in range(20)]
+            for server in servers:
+                server.call()
+            totals.append([megabytes(shared + [server.process.pid for server in servers], "pss")])
+    report("20 clients, proportional set size", "MB", *totals, at_most=1 / 5)
+
+
+def test_idle_daemon(home, commands):
+    seconds = 30
+    with Server(commands[0], home) as ours, Server(commands[1], home) as plain:
+        ours.call(), plain.call()
+        daemon = psutil.Process(home.daemon_pids()[0])
+        daemon.cpu_percent()
+        time.sleep(seconds)
+        cpu = daemon.cpu_percent()
+        memory = megabytes([each.pid for each in (daemon, *daemon.children())], "rss")
+        baseline = megabytes([plain.process.pid], "rss")
+    print(f"\nidle daemon: {memory:.1f} MB, {cpu:.1f}% CPU in {seconds} s; baseline {baseline:.1f} MB")
+    assert memory <= 90
+    assert cpu < 0.2
