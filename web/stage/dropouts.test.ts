@@ -80,6 +80,18 @@ test("a clock that runs slow for good is reported about once a second", () =>
     }),
   ));
 
+test("silence that shows both in the clock and in the underruns is no longer than it has lasted", () =>
+  fc.assert(
+    fc.property(calm, between(0.3, 0.9), (machine, share) => {
+      const lasted = (time: number) => Math.max(time - 5, 0);
+      const reports = reportsOf(machine, (time) => ({
+        behind: share * lasted(time),
+        underruns: lasted(time),
+      }));
+      assert.ok(total(reports) > 12 && total(reports) < 15.6, `${total(reports)}`);
+    }),
+  ));
+
 test("a run of overdue events is one report", () => {
   const dropouts = new Dropouts();
   for (const at of [1, 1.1, 1.2]) dropouts.addLateEvents(at, 1.5 - at);

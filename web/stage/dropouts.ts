@@ -32,7 +32,7 @@ const SECONDS = { leastLoss: 0.008, leastStall: 0.08, betweenReports: 1, underru
 type Window = { lag: number; outputLag: number; peak: number };
 
 /** A run of losses. Stalls are seen first, but only the large ones, so the larger of two counts holds. */
-const newEpisode = () => ({ stalled: 0, measured: 0, counted: 0, grewAt: 0 });
+const newEpisode = () => ({ stalled: 0, measured: 0, counted: 0, beganAt: 0, grewAt: 0 });
 
 export class Dropouts {
   private readings: Reading[] = [];
@@ -92,8 +92,11 @@ export class Dropouts {
     this.underruns = underruns;
     this.windows = [...this.windows.slice(1 - WINDOWS_KEPT), window];
 
+    // In a lasting overload both counts cover the same silence, which cannot be longer than it has lasted.
+    if (episode.counted) episode.measured = Math.min(episode.measured, time - episode.beganAt);
     const seconds = Math.max(episode.stalled, episode.measured) - episode.counted;
     if (seconds < SECONDS.leastLoss) return;
+    if (!episode.counted) episode.beganAt = time - seconds - LONGEST_WINDOW_SECONDS;
     episode.counted += seconds;
     episode.grewAt = time;
     this.overload ??= { at: this.beginning(), seconds: 0, cause: "overload" };
