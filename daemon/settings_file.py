@@ -24,14 +24,15 @@ def last_good_path() -> Path:
     return Path(paths.folder("data"), "last-good-config.toml")
 
 
-def read_content() -> bytes | str:
+def read_content(path: Path) -> bytes | str:
     """The bytes of config.toml, or the reason why they cannot be read. A missing file reads as empty."""
     try:
-        return settings_path().read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
     except FileNotFoundError:
         return b""
     except OSError as error:
-        return f"{settings_path()}: {error.strerror}."
+        return f"{path}: {error.strerror}."
 
 
 def is_being_written() -> bool:
@@ -60,7 +61,8 @@ class SettingsFile:
             kept = last_good_path().read_bytes()
             self.current, self.good_content = parse_settings(kept), kept
         self._kept = self.good_content
-        self._taken = self._last_seen = read_content()
+        self._path = settings_path()
+        self._taken = self._last_seen = read_content(self._path)
         self._take(self._taken)
         if self.good_content is None and isinstance(self._taken, bytes):
             self.current = settings_for_stopping(self._taken)
@@ -75,7 +77,7 @@ class SettingsFile:
     def before_call(self, tool: str) -> None:
         """Takes up a file that has just been saved. An editor may be in the middle of saving one that is
         empty, missing or open, so that one is left to `look`."""
-        content = read_content()
+        content = read_content(self._path)
         if content and content != self._taken and not is_being_written():
             self._take(content)
         if self.mistake and self.good_content is None and not tool.startswith(NEED_NO_SETTINGS):
@@ -83,7 +85,7 @@ class SettingsFile:
 
     def look(self) -> bool:
         """Takes up a file that has stayed the same since the last look. Returns whether it is changing."""
-        earlier, self._last_seen = self._last_seen, read_content()
+        earlier, self._last_seen = self._last_seen, read_content(self._path)
         if earlier == self._last_seen != self._taken and not is_being_written():
             self._take(earlier)
         return self._last_seen != self._taken

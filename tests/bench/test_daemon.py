@@ -47,7 +47,7 @@ class Server:
         return json.loads(self.process.stdout.readline())["result"]
 
     def call(self):
-        assert not self.ask("tools/call", name="stop", arguments={}).get("isError")
+        assert not self.ask("tools/call", name="get_session_state", arguments={}).get("isError")
 
     def __enter__(self):
         return self
