@@ -8,9 +8,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def shared_kit(tmp_path_factory):
+    return tmp_path_factory.mktemp("kit")
+
+
 @pytest.fixture
-def home(tmp_path):
-    home = Home(tmp_path / "home")
+def home(tmp_path, shared_kit, request):
+    # The benchmarks and the tests of samples begin with an empty cache, as a new user does.
+    is_cold = request.path.parent.name in ("bench", "samples")
+    home = Home(tmp_path / "home", kit=None if is_cold else shared_kit)
     yield home
     home.close()
     # Shown only when the test fails.

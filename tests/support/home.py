@@ -105,8 +105,10 @@ class Model:
 
 
 class Home:
-    def __init__(self, path, bin_folder=BIN):
+    def __init__(self, path, bin_folder=BIN, kit=None):
+        """`kit` is a folder for the built-in sounds that homes share, since each would render them anew."""
         self.path = Path(path)
+        self.kit = kit
         self.bin = bin_folder
         (self.path / "user").mkdir(parents=True, exist_ok=True)
         # All that the daemon inherits besides PATH and the like, as under a real client. Add to it freely.
@@ -132,6 +134,9 @@ class Home:
 
     @asynccontextmanager
     async def model(self, *shim_arguments, **client_options):
+        if self.kit and not (samples := self.path / "cache" / "samples").exists():
+            samples.mkdir(parents=True)
+            (samples / "built-in").symlink_to(self.kit)
         shim = StdioServerParameters(
             command=str(self.bin / "backline-mcp"), args=[*shim_arguments], env=self.env
         )
