@@ -18,7 +18,7 @@ export class Overlay {
   settings: (() => void)[] = [];
 }
 
-// Activated now, since a piece could replace these too.
+// Taken now, since a piece could replace these too.
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { is } = Object;
 

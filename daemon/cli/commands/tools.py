@@ -51,7 +51,7 @@ def call(tool: str, arguments: str, png: IO[bytes] | None) -> None:
 
 @click.command()
 @click.argument("tool", required=False, shell_complete=complete_tool)
-@click.option("--markdown", is_flag=True, help="Print the whole tool_docs.")
+@click.option("--markdown", is_flag=True, help="Print the whole reference.")
 def tools(tool: str | None, markdown: bool) -> None:
     """List the tools, or show one with its arguments."""
     from backline.daemon.cli import tool_docs
