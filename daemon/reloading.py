@@ -57,7 +57,8 @@ class Reloader:
             return
         set_log_level(self._rig.settings.log.level)
         text = f"config.toml changed: {', '.join(keys)}."
-        if reset := [key for key in keys if key not in changed_keys(Settings(), self._rig.settings)]:
+        not_default = changed_keys(Settings(), self._rig.settings)
+        if reset := [key for key in keys if key not in not_default]:
             text += f" Back at the default: {', '.join(reset)}."
         if "page.port" in keys and self._has_window(before):
             keys.remove("page.port")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from backline.actors.formats.wav import has_no_sound
 from backline.actors.runtime.claims import Claim, Claims, create, numbered
+from backline.actors.runtime.files import beside
 from backline.actors.runtime.messages import Json, Refusal
 
 from .memory import hold_files
@@ -79,9 +80,9 @@ class RecordingFiles:
         if self.paths:
             names = numbered(self.path, "-part")
         elif self._claim and self._claim.existed:
-            if create(draft := self.path.with_name(self.path.name + DRAFT_ENDING)):
+            if create(draft := beside(self.path, DRAFT_ENDING)):
                 return draft
-            names = (each.with_name(each.name + DRAFT_ENDING) for each in numbered(self.path))
+            names = (beside(each, DRAFT_ENDING) for each in numbered(self.path))
         elif create(self.path):
             return self.path
         else:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from .files import beside
 from .salvage import connect, find_fault
 
 PAGES_A_STEP = 512
@@ -14,12 +15,12 @@ STEPS_BETWEEN_LOOKS = 100_000  # of SQLite's virtual machine
 
 
 def backup_path(database: Path) -> Path:
-    return database.with_name(f"{database.name}.backup")
+    return beside(database, ".backup")
 
 
 def back_up(database: Path, check_cancelled: Callable[[], None]) -> str | None:
     """Returns what is wrong with the database, if anything. It blocks: use a thread."""
-    draft = database.with_name(f"{database.name}.draft")
+    draft = beside(database, ".draft")
     draft.unlink(missing_ok=True)
     # A backup must not take the last of the disk from the database itself.
     has_room = shutil.disk_usage(database.parent).free > 3 * database.stat().st_size

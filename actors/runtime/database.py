@@ -14,6 +14,7 @@ from pathlib import Path
 
 from . import salvage
 from .backup import back_up, backup_path
+from .files import beside
 from .messages import Refusal, Result
 
 SCHEMA = """
@@ -49,10 +50,6 @@ def is_damage(error: Exception) -> bool:
         or isinstance(error, UnnoticedDamage | UnicodeDecodeError)
         or str(error).startswith(("Could not decode to UTF-8", "unsupported file format"))
     )
-
-
-def beside(path: Path, ending: str) -> Path:
-    return path.with_name(path.name + ending)
 
 
 def has_table(db: sqlite3.Connection, table: str) -> bool:

@@ -8,6 +8,10 @@ from pathlib import Path
 from typing import IO
 
 
+def beside(path: Path, ending: str) -> Path:
+    return path.with_name(path.name + ending)
+
+
 @contextmanager
 def replacing(path: Path, mode: int | None = None) -> Iterator[IO[bytes]]:
     """Yields a file that takes the place of `path` if the block ends well. It blocks: use a thread.

@@ -16,6 +16,8 @@ from backline.actors.transport.messages import GetClock, Leader
 from backline.daemon import VERSION
 from backline.daemon.mcp.toolset import Call, Reply, Toolset
 
+from .arguments import ANYONE
+
 toolset = Toolset(
     "core",
     instructions="Backline plays a music rig that outlives this chat. Replies are true: read `status` and "
@@ -25,7 +27,7 @@ toolset = Toolset(
 LONGEST_STATE_CODE = 16_000
 
 
-@toolset.tool("changes", idempotent=True, callers=("model", "cli", "page"))
+@toolset.tool("changes", idempotent=True, callers=ANYONE)
 async def stop(call: Call) -> Json:
     """Silences everything at once: the page, MIDI, speech, waiting changes, and SuperCollider (an IDE
     only if Backline has made sound there). Anything that did not confirm is named."""
@@ -35,7 +37,7 @@ async def stop(call: Call) -> Json:
     return {"stopped": not unconfirmed} | ({"unconfirmed": unconfirmed} if unconfirmed else {})
 
 
-@toolset.tool("changes", callers=("model", "cli", "page"))
+@toolset.tool("changes", callers=ANYONE)
 async def restart_device(call: Call, name: str) -> Status:
     """Restarts one actor, by its name in get_session_state. The others play on."""
     return await call.rig.supervisor.restart(name)
@@ -114,7 +116,7 @@ async def get_session_state(call: Call) -> Reply:
     return Reply(data, version.code if version else None)
 
 
-@toolset.tool("changes", idempotent=True, callers=("model", "cli", "page"))
+@toolset.tool("changes", idempotent=True, callers=ANYONE)
 async def set_volume(call: Call, db: Annotated[float, Field(ge=-120, le=24)]) -> Volume:
     """Sets the page's master level in dB, where 0 is full. It is kept across pieces, and never goes above
     `ceiling_db`, the person's own setting in the page."""

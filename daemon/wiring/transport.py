@@ -8,8 +8,6 @@ def wire(rig: Rig) -> None:
     def make(context: Context) -> Actor:
         from backline.actors.transport.actor import Transport
 
-        return Transport(
-            context,
-        )
+        return Transport(context)
 
     rig.add_actor("transport", make)
