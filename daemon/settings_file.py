@@ -15,7 +15,7 @@ from . import paths
 from .settings import Settings, parse_settings, settings_for_stopping, settings_path
 
 # How the names begin of the tools that work with no good settings.
-NEED_NO_SETTINGS = ("stop", "daemon_")
+NEED_NO_SETTINGS = ("stop", "sc_hush", "daemon_")
 LAST_GOOD_STAY = "The last good settings stay in force."
 VANISHED = "{path} is empty or gone. For the defaults, save it with only a comment in it."
 

@@ -564,6 +564,7 @@ ACTORS = Topic[list[Status]]("actors")
 JOBS = Topic[list[JobRow]](JOBS_TOPIC)
 VOLUME = Topic[Volume]("volume")
 HEAD = Topic[Head]("piece")
+FAVORITES = Topic[int]("favorites")  # counts the changes, so that an open list knows to read again
 INSTRUMENTS = Topic[list[InstrumentRow]]("instruments")
 REQUESTS = Topic[list[RequestRow]]("requests")
 SET_LIST = Topic[SetListView]("show")

@@ -9,7 +9,7 @@ import trio
 
 from backline.actors.outputs.registry import Outputs
 from backline.actors.page.messages import AwaitReturn, CallPage, PageJoined, Reintroduce
-from backline.actors.page.protocol import HEAD, Activate, Activated, Beat, EditsStored, Head
+from backline.actors.page.protocol import FAVORITES, HEAD, Activate, Activated, Beat, EditsStored, Head
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, StoppedFirst
 from backline.actors.runtime.ref import Ref
@@ -129,6 +129,7 @@ class Piece(Actor):
     @handles
     async def favorite(self, message: Favorite) -> None:
         await self._history.set_favorite(message.id, message.name.strip())
+        self.context.publish(FAVORITES.show((FAVORITES.latest(self.context.supervisor.events) or 0) + 1))
 
     async def _await_page(self) -> None:
         """A page plays on while the daemon restarts, so it may be too soon to say what plays."""

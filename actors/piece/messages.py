@@ -163,6 +163,18 @@ class Accepted(Event):
 
 
 @dataclass(frozen=True)
+class Amended(Event):
+    """While a change waits, a gesture or a tempo goes into both it and the version that plays.
+
+    Each of the two gets this event in place of `Accepted`, just before the page is given `after`. From then
+    on `after` stands for `before`, and the change that waited still waits.
+    """
+
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
 class TookOver(Event):
     """This version is heard from now on: a new one, a fallback, or one that came back with its page."""
 

@@ -1,7 +1,8 @@
 /** Tries a piece without a sound: evaluates it, queries some bars, and collects what they need. */
 import { logger } from "@strudel/core";
 import type { Compiled, Cue, Problem, SoundUse, Track, Trial } from "../common/sandbox-messages";
-import { compile, explain, Failure, parseCode } from "../strudel/compile";
+import { compile, Failure, parseCode } from "../strudel/compile";
+import { explain } from "../strudel/explain";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { cuesOf } from "../strudel/outputs";
 import { active, DEFAULT_CPS, Piece } from "../strudel/piece";

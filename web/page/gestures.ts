@@ -1,9 +1,9 @@
 /** A control's edits of the text. They are played in order, each on the result of the one before. */
 import { computed, effect, signal } from "@preact/signals";
-import { play } from "./actions";
 import { view } from "./editor/editor";
 import { changesBetween } from "./editor/merge";
 import { typed } from "./editor/typed";
+import { play } from "./hand-edits";
 import { notice } from "./notices";
 import { controller } from "./playback/setup";
 import { head, playback } from "./state";

@@ -474,6 +474,7 @@ export type Topics = {
   "jobs": Array<JobRow>;
   "volume": Volume;
   "piece": Head;
+  "favorites": number;
   "instruments": Array<InstrumentRow>;
   "requests": Array<RequestRow>;
   "show": SetListView;

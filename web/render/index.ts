@@ -4,7 +4,7 @@ import { initAudio, setAudioContext } from "@strudel/webaudio";
 import { installTap } from "../audio/capture-tap";
 import { Master } from "../audio/master";
 import { Peer, portFromPage } from "../common/peer";
-import { explain } from "../strudel/compile";
+import { explain } from "../strudel/explain";
 import { installMirror } from "../strudel/mirror";
 import { Piece } from "../strudel/piece";
 import { MOST_VOICES } from "../strudel/realm";

@@ -5,7 +5,7 @@ import { load } from "../audio/loader";
 import { Master } from "../audio/master";
 import { Peer, portFromPage, within } from "../common/peer";
 import type { Activation, Compiled, Problem, Segment } from "../common/sandbox-messages";
-import { explain } from "../strudel/compile";
+import { explain } from "../strudel/explain";
 import { installMirror } from "../strudel/mirror";
 import { DEFAULT_CPS, Piece } from "../strudel/piece";
 import { MOST_VOICES } from "../strudel/realm";

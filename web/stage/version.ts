@@ -3,7 +3,7 @@ import { Fraction } from "@strudel/core";
 import type { Bus } from "../audio/bus";
 import { sound } from "../audio/voice";
 import type { Activation, Cue, Fault, Note, Problem } from "../common/sandbox-messages";
-import { explain } from "../strudel/compile";
+import { explain } from "../strudel/explain";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { cuesOf } from "../strudel/outputs";
 import { DEFAULT_CPS, type Piece, placesOf } from "../strudel/piece";

@@ -1,14 +1,13 @@
-/** From a piece's text to a script, and from an error in that script back to a line of the text. */
+/** From a piece's text to a script. */
 import { getWidgetID, registerLanguage, transpiler } from "@strudel/transpiler";
-import { parse, type Program as Tree, tokenizer, tokTypes } from "acorn";
-import { messageOf } from "../common/peer";
+import { parse, type Program as Tree } from "acorn";
 import type { Compiled, Problem, Widget } from "../common/sandbox-messages";
 import { parseMini } from "./mini";
 
 export const SCRIPT_NAME = "backline-piece.js";
 /** The script reports each statement's value through this, which shows what is dropped or is a track. */
 export const STATEMENT = "__statement";
-const SYNTAX = { ecmaVersion: 2022, allowAwaitOutsideFunction: true, locations: true } as const;
+export const SYNTAX = { ecmaVersion: 2022, allowAwaitOutsideFunction: true, locations: true } as const;
 
 /** A failure that is already worded for the person. */
 export class Failure extends Error {
@@ -66,53 +65,4 @@ export function compile(code: string, tree: Tree, outputs: Compiled["outputs"]):
   registerLanguage("minilang", { name: "m", getLocations });
   const { output, widgets } = transpiler(code);
   return { code, script: instrument(output), statements, widgets: widgets.map(describeWidget), outputs };
-}
-
-function names(source: string): { name: string; line: number; column: number }[] {
-  return [...tokenizer(source, SYNTAX)]
-    .filter((token) => token.type === tokTypes.name || token.type === tokTypes._new)
-    .map((token) => ({
-      name: source.slice(token.start, token.end),
-      line: 1,
-      column: 0,
-      ...token.loc?.start,
-    }));
-}
-
-/** The transpiler lays the code out anew but keeps its names in order: the nth `fast` is the nth `fast`. */
-function lineInCode(stack: string, { code, script }: Compiled): number | undefined {
-  const place = stack.match(new RegExp(`${SCRIPT_NAME}:(\\d+):(\\d+)`));
-  if (!place) return undefined;
-  const [line, column] = [Number(place[1]) - 1, Number(place[2]) - 1]; // the script has one line above it
-  const [written, inScript] = [names(code), names(script)];
-  const here = inScript.findLastIndex((at) => at.line < line || (at.line === line && at.column <= column));
-  // An error in a statement's first name is placed at the statement, so its name comes after.
-  const nearest =
-    inScript[here]?.name === STATEMENT ? inScript.slice(here) : inScript.slice(0, here + 1).reverse();
-  for (const token of nearest) {
-    const places = written.filter(({ name }) => name === token.name);
-    const twins = inScript.filter(({ name }) => name === token.name);
-    if (places.length === twins.length) return places[twins.indexOf(token)]?.line;
-  }
-  return undefined;
-}
-
-export function explain(error: Loose, compiled?: Compiled): Problem {
-  if (error instanceof Failure) return error.problem;
-  let message = error?._Pattern ? String(error.__pure ?? "a pattern was thrown") : messageOf(error);
-  let fix: string | undefined;
-  if (message === "[object Object]") {
-    message = "The code threw an error whose text is a pattern.";
-    fix = "Double quotes make a pattern; use single quotes for plain text.";
-  }
-  const miniLine = message.match(/^\[mini\] parse error at line (\d+)/)?.[1];
-  if (miniLine)
-    fix = "Text in double quotes or backticks is mini-notation; use single quotes for plain text.";
-  if (/is not (defined|a function)/.test(message))
-    fix = "get_strudel_reference lists the functions there are.";
-  const line = miniLine
-    ? Number(miniLine)
-    : (error?.loc?.line ?? (compiled && lineInCode(String(error?.stack), compiled)));
-  message = message.replace(/^.*\.(\w+ is not a function)/s, ".$1");
-  return { message, fix, line: line ?? error?.track?.line, track: error?.track?.name };
 }

@@ -15,7 +15,7 @@ import {
   placeholder,
 } from "@codemirror/view";
 import { signal } from "@preact/signals";
-import { play } from "../actions";
+import { play } from "../hand-edits";
 import { barNow, failure, head, latestVersion, playback, pulse, upcoming } from "../state";
 import { changesBetween, merge } from "./merge";
 import { theme } from "./theme";

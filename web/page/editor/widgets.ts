@@ -1,7 +1,7 @@
 /** Sliders and inline visuals, inside the text. */
 import { Decoration, type EditorView, WidgetType } from "@codemirror/view";
 import type { Widget } from "../../common/sandbox-messages";
-import { play } from "../actions";
+import { play } from "../hand-edits";
 import { stage } from "../playback/setup";
 import { pictures } from "../playback/stage-frame";
 
