@@ -1,9 +1,13 @@
 /** Tool calls that a control makes, and what the page says about how they went. */
 import { signal } from "@preact/signals";
 import { messageOf } from "../common/peer";
+import type { PointedAt } from "../protocol";
 import { callTool } from "./link/connection";
 
-export const notice = signal<{ title: string; text: string; bad?: boolean } | null>(null);
+/** With `about`, the banner has a button that asks the client about that. */
+export type Notice = { title: string; text: string; bad?: boolean; about?: PointedAt };
+
+export const notice = signal<Notice | null>(null);
 
 /** Resolves to the tool's reply, or to nothing once its refusal is shown under `title`. */
 export async function attempt<Data = Loose>(title: string, tool: string, values: object = {}) {

@@ -1,11 +1,21 @@
 /** What needs the person's attention: a lock, another tab, a failure, problems. */
-import type { Problem } from "../../protocol";
+import type { PointedAt, Problem } from "../../protocol";
 import { greet } from "../actions";
 import { heldBack } from "../gestures";
 import { notice } from "../notices";
 import { stage } from "../playback/setup";
 import { connection, failure, latestVersion, playback } from "../state";
 import { point } from "./pointing";
+import { Unlock } from "./unlock";
+
+function Ask({ about }: { about: PointedAt }) {
+  const ask = (event: MouseEvent) => point(event, about);
+  return (
+    <button type="button" class="quiet ask" onClick={ask} onContextMenu={ask}>
+      Ask
+    </button>
+  );
+}
 
 function Said({ problem }: { problem: Problem }) {
   const { message, fix, line, track } = problem;
@@ -46,14 +56,7 @@ export function Banners() {
           </button>
         </p>
       )}
-      {connection.value === "active" && playback.value.audio === "locked" && (
-        <p class="banner">
-          <span>The browser holds sound back until you click.</span>
-          <button type="button" id="unlock">
-            Turn sound on
-          </button>
-        </p>
-      )}
+      <Unlock />
       {failure.value && (
         <p id="failure" class="banner failure">
           <b>{failure.value.title}</b>
@@ -72,6 +75,7 @@ export function Banners() {
         <p id="notice" class={notice.value.bad ? "banner failure" : "banner"}>
           <b>{notice.value.title}</b>
           <span>{notice.value.text}</span>
+          {notice.value.about && <Ask about={notice.value.about} />}
           <button type="button" class="quiet" onClick={() => (notice.value = null)}>
             Dismiss
           </button>
