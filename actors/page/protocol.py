@@ -312,6 +312,56 @@ class ShowTopic(ToPage[None], method="display"):
     data: Any
 
 
+# Tabs that stand by
+
+
+@dataclass(frozen=True)
+class Playing(ToPage[None], method="playing"):
+    """What the tab that plays last reported. It is null while no tab does."""
+
+    playback: Playback | None
+
+
+@dataclass(frozen=True)
+class Followers(ToPage[None], method="followers"):
+    """Tells the tab that plays how many stand by. It sends `Mirror` only while some do."""
+
+    count: int
+
+
+@dataclass(frozen=True)
+class Mirror(ToDaemon[None], method="mirror"):
+    """A report of the stage, for the tabs that stand by. The daemon passes it on unread."""
+
+    kind: str
+    report: Any
+
+
+@dataclass(frozen=True)
+class Mirrored(ToPage[None], method="mirrored"):
+    kind: str
+    report: Any
+
+
+@dataclass(frozen=True)
+class StageAnswer:
+    answer: Any = None
+
+
+@dataclass(frozen=True)
+class AskStage(ToDaemon[StageAnswer], method="stage"):
+    """A standby tab's call to the stage of the tab that plays."""
+
+    name: Literal["audition", "spectrum"]
+    values: Json
+
+
+@dataclass(frozen=True)
+class CallStage(ToPage[StageAnswer], method="stage"):
+    name: Literal["audition", "spectrum"]
+    values: Json
+
+
 # The voice
 
 

@@ -17,10 +17,12 @@ from .link import Link, Packet, admit
 from .messages import PageJoined
 from .protocol import (
     TO_DAEMON,
+    AskStage,
     Bye,
     CallTool,
     GetTime,
     Hello,
+    Mirror,
     Ping,
     Reload,
     Role,
@@ -29,6 +31,7 @@ from .protocol import (
     ToolReply,
     adapter,
 )
+from .relay import Relay
 from .reports import Reports
 
 ToolCaller = Callable[[CallTool], Awaitable[ToolReply]]
@@ -46,6 +49,7 @@ class Tabs:
         self._reports = reports
         self._call_tool = call_tool
         self._build = build
+        self._relay = Relay()
         self.links: list[Link] = []
         self.active: Link | None = None
         self.last_lost: Link | None = None
@@ -105,8 +109,17 @@ class Tabs:
                 self._greet(link, said)
             case Bye():
                 link.said_bye = True
+            case AskStage() if packet.id is None:
+                self._relay.tell_stage(link, said)
+            case AskStage():
+                self._context.spawn(self._relay.ask_stage, link, packet.id, said)
+            case Mirror() if link is self.active:
+                self._relay.mirror(said)
             case _ if link is self.active:
+                before = self._reports.playback
                 self._reports.hear(said)
+                if self._reports.playback != before:
+                    self._relay.show_playback(self._reports.playback)
 
     async def _call(self, link: Link, request_id: int | None, call: CallTool) -> None:
         link.send(id=request_id, result=await self._call_tool(call))
@@ -127,6 +140,7 @@ class Tabs:
         link.tell(Role(is_active, stops.daemon_id, stops.epoch, stops.came_since(epoch)))
         if is_active:
             self._activate(link, PageJoined(playback, hello.edits))
+        self._relay.regroup(self.active, self.links, self._reports.playback)
 
     def _activate(self, link: Link, joined: PageJoined) -> None:
         if self.active not in (None, link):
@@ -145,3 +159,4 @@ class Tabs:
             self.active, self.last_lost, self.lost_at = None, link, trio.current_time()
             self._context.set_waiting("No page is open.")
             self._reports.page_away("gone")
+        self._relay.regroup(self.active, self.links, self._reports.playback)

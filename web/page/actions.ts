@@ -1,12 +1,12 @@
 /** What the person does. Through the daemon when it is there; and when it is not, it is told later. */
 import { callTool, type Handlers, notify } from "./link/connection";
 import { isOwnBrowser, served } from "./link/secrets";
+import { clearPulse, showPlayback } from "./playback/mirror";
 import { controller, stage } from "./playback/setup";
-import { connection } from "./state";
+import { connection, isStandby } from "./state";
 
 const UNSENT = "unsent edits";
 let daemonId: string | null = null;
-let wasStandby = false;
 
 export const unsentEdits = (): string[] => JSON.parse(localStorage.getItem(UNSENT) ?? "[]");
 
@@ -16,7 +16,7 @@ export function addUnsentEdit(code: string): void {
 
 /** Why this tab must not play a change by itself while the daemon is away. */
 export function whyNotAlone(): string | undefined {
-  return wasStandby ? "Backline is away, and the music is in another tab. Play it there." : undefined;
+  return isStandby.peek() ? "Backline is away, and the music is in another tab. Play it there." : undefined;
 }
 
 /** The page falls silent first, and does not wait for anyone. */
@@ -33,7 +33,7 @@ export function greet(claim = false): void {
     edits,
     stopped: controller.hasUntoldStop,
     claim,
-    standby: wasStandby,
+    standby: isStandby.peek(),
     daemon_id: daemonId,
     build: served("build"),
     own_browser: isOwnBrowser,
@@ -44,7 +44,11 @@ export const tabHandlers = {
   role({ active, daemon_id, epoch, missed_stop }) {
     daemonId = daemon_id;
     connection.value = active ? "active" : "standby";
-    wasStandby = !active;
+    if (active && isStandby.peek()) {
+      showPlayback(controller.playback);
+      clearPulse();
+    }
+    isStandby.value = !active;
     controller.setEpoch(epoch, missed_stop);
     if (active) stage.measureClock();
     else controller.stop();

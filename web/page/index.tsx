@@ -9,9 +9,10 @@ import { locked } from "./lock";
 import { announcerHandlers } from "./playback/announcer";
 import { captureHandlers } from "./playback/capture";
 import { warmUp } from "./playback/checker";
+import { mirrorHandlers } from "./playback/mirror";
 import { renderHandlers } from "./playback/render";
 import { playbackHandlers, stage, startPlayback } from "./playback/setup";
-import { playback } from "./state";
+import { needsClick } from "./state";
 import { Page } from "./views/page";
 
 if (token) {
@@ -21,7 +22,7 @@ if (token) {
   // The browser's own menu would offer guests Back and Reload.
   addEventListener("contextmenu", (event) => locked.value && event.preventDefault());
   for (const gesture of ["click", "keydown"]) {
-    addEventListener(gesture, () => playback.value.audio === "locked" && stage.tell("unlock"), true);
+    addEventListener(gesture, () => needsClick.value && stage.tell("unlock"), true);
   }
   addEventListener("pagehide", () => notify("bye", {}));
 }
@@ -30,6 +31,7 @@ connect(
     ...linkHandlers,
     ...tabHandlers,
     ...playbackHandlers,
+    ...mirrorHandlers,
     ...announcerHandlers,
     ...captureHandlers,
     ...renderHandlers,

@@ -1,10 +1,22 @@
-/** What the page knows, for the views to show. */
-import { type Signal, signal } from "@preact/signals";
+/** What the page knows, for the views to show. The state of the music is the same in every tab. */
+import { computed, type Signal, signal } from "@preact/signals";
 import type { Note, Pulse, Track, Widget } from "../common/sandbox-messages";
 import type { Playback, Problem, Topics } from "../protocol";
 
 /** `standby` is linked while another tab plays; `refused` has no valid token. */
 export const connection = signal<"connecting" | "active" | "standby" | "refused">("connecting");
+
+/** Whether the music belongs to another tab. Unlike `connection`, this holds while the daemon is away. */
+export const isStandby = signal(false);
+
+/** The link has broken, or the daemon has stopped answering. A page that is still loading has lost nothing. */
+export const hasLostDaemon = signal(false);
+
+/** True while what the daemon last said may no longer hold. */
+export const isStale = computed(() => hasLostDaemon.value || connection.value === "refused");
+
+/** This tab's browser holds sound back until a click. `playback.audio` says that of the tab that plays. */
+export const needsClick = signal(false);
 
 export const playback = signal<Playback>({ audio: "running", version: null, waiting: null, epoch: 0 });
 

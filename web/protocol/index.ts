@@ -132,6 +132,30 @@ export type ShowTopic = {
   data: unknown;
 };
 
+/** What the tab that plays last reported. It is null while no tab does. */
+export type Playing = {
+  playback: Playback | null;
+};
+
+/** Tells the tab that plays how many stand by. It sends `Mirror` only while some do. */
+export type Followers = {
+  count: number;
+};
+
+export type Mirrored = {
+  kind: string;
+  report: unknown;
+};
+
+export type CallStage = {
+  name: "audition" | "spectrum";
+  values: Record<string, unknown>;
+};
+
+export type StageAnswer = {
+  answer?: unknown;
+};
+
 /** Plays a WAV file over the ducked music, at once or on the first line from `bar` on. A stop cuts it. */
 export type Announce = {
   payload: ArrayBuffer;
@@ -320,6 +344,18 @@ export type ToolReply = {
   failed: boolean;
 };
 
+/** A report of the stage, for the tabs that stand by. The daemon passes it on unread. */
+export type Mirror = {
+  kind: string;
+  report: unknown;
+};
+
+/** A standby tab's call to the stage of the tab that plays. */
+export type AskStage = {
+  name: "audition" | "spectrum";
+  values: Record<string, unknown>;
+};
+
 /** Stereo samples of 24 bits, as a WAV file holds them. Silence has no payload. */
 export type CapturedBlock = {
   id: string;
@@ -445,6 +481,10 @@ export type ToPage = {
   "reload": { params: Reload; answer: void };
   "ping": { params: Ping; answer: void };
   "display": { params: ShowTopic; answer: void };
+  "playing": { params: Playing; answer: void };
+  "followers": { params: Followers; answer: void };
+  "mirrored": { params: Mirrored; answer: void };
+  "stage": { params: CallStage; answer: StageAnswer };
   "announce": { params: Announce; answer: AnnouncementDue };
   "announcing": { params: AwaitAnnouncement; answer: Reached };
   "capture.start": { params: StartCapture; answer: void };
@@ -466,6 +506,8 @@ export type ToDaemon = {
   "bye": { params: Bye; answer: void };
   "time": { params: GetTime; answer: Time };
   "call": { params: CallTool; answer: ToolReply };
+  "mirror": { params: Mirror; answer: void };
+  "stage": { params: AskStage; answer: StageAnswer };
   "captured": { params: CapturedBlock; answer: void };
 };
 

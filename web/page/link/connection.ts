@@ -1,10 +1,12 @@
 /** The live link to the daemon. It comes back by itself, however long the daemon is away. */
 import { type Packet, Peer } from "../../common/peer";
 import type { ToDaemon, ToolReply, ToPage, Topics } from "../../protocol";
-import { connection, topic } from "../state";
+import { connection, hasLostDaemon, topic } from "../state";
 import { served, sign, token } from "./secrets";
 
 const RETRY_MILLISECONDS = 250;
+/** The daemon pings each second. One that hangs keeps its socket open, so only its silence gives it away. */
+const OVERDUE_MILLISECONDS = 4000;
 
 /** An answer to everything that the daemon may ask of the page. */
 export type Handlers = {
@@ -13,8 +15,14 @@ export type Handlers = {
   ) => ToPage[Method]["answer"] | Promise<ToPage[Method]["answer"]>;
 };
 
+let overdue: number | undefined;
+
 export const linkHandlers = {
-  ping() {},
+  ping() {
+    hasLostDaemon.value = false;
+    clearTimeout(overdue);
+    overdue = setTimeout(() => (hasLostDaemon.value = true), OVERDUE_MILLISECONDS);
+  },
   display({ topic: name, data }) {
     topic(name as keyof Topics).value = data as Loose;
   },
@@ -33,7 +41,7 @@ export function request<Method extends keyof ToDaemon>(
   method: Method,
   params: ToDaemon[Method]["params"],
 ): Promise<ToDaemon[Method]["answer"]> {
-  return daemon?.request(method, params) ?? Promise.reject(new Error("The daemon is away."));
+  return daemon?.request(method, params) ?? Promise.reject(new Error("Backline is not running."));
 }
 
 export type Answer<Data> = ToolReply & { data: Data & { error?: string } };
@@ -84,8 +92,9 @@ export function connect(handlers: Handlers, greet: () => void): void {
     greet();
   };
   socket.onclose = () => {
-    peer.close("The daemon went away.");
+    peer.close("Backline stopped running before it answered.");
     daemon = undefined;
+    hasLostDaemon.value = true;
     if (connection.value !== "refused") connection.value = "connecting";
     setTimeout(
       () => connect(handlers, greet),

@@ -1,9 +1,10 @@
 /** Joins the playback controller to the real stage, checker, link and views. */
 import { effect } from "@preact/signals";
-import { type Handlers, notify } from "../link/connection";
-import { barNow, failure, latestVersion, playback, pulse, topic, upcoming } from "../state";
+import { type Handlers, notify, request } from "../link/connection";
+import { barNow, isStale, isStandby, needsClick, playback, pulse, topic } from "../state";
 import { hasSpare, tryOut } from "./checker";
 import { PlaybackController } from "./controller";
+import { clearPulse, showEverywhere, showPlayback } from "./mirror";
 import { StageFrame } from "./stage-frame";
 
 /** How far ahead, and how often, a playing piece is searched for sounds that it will need. */
@@ -13,14 +14,14 @@ export let controller: PlaybackController;
 /** The frame that plays. It is replaced when it freezes. */
 export let stage: StageFrame;
 let prefetchAt = 0;
+let isAuditionedFromAfar = false;
 
 const volume = topic("volume");
 
 export function startPlayback(): void {
   controller = new PlaybackController({
     openStage(listeners) {
-      upcoming.notes = [];
-      pulse.value = { ...pulse.value, bar: null, peak: 0, levels: {} };
+      if (!isStandby.peek()) clearPulse();
       stage = new StageFrame(listeners);
       if (volume.peek()) stage.tell("volume", volume.peek());
       return stage;
@@ -30,23 +31,38 @@ export function startPlayback(): void {
     position: () => pulse.peek(),
     notify,
     showPlayback(now) {
-      if (now.version === null) upcoming.notes = [];
-      playback.value = now;
+      needsClick.value = now.audio === "locked";
+      if (!isStandby.peek()) showPlayback(now);
     },
     showVersion({ trial: { compiled, tracks }, problems, order: { version } }, isNew) {
-      latestVersion.value = { version, code: compiled.code, widgets: compiled.widgets, tracks, problems };
-      if (isNew) failure.value = null;
+      const { code, widgets } = compiled;
+      showEverywhere("version", { version: { version, code, widgets, tracks, problems }, isNew });
       prefetchAt = (playback.peek().waiting?.bar ?? barNow() ?? 0) + PREFETCH_BARS;
     },
-    showFault({ version, problem, fatal }) {
-      const title = fatal ? `Version ${version} failed while playing` : "An event did not sound";
-      failure.value = { ...problem, title };
-    },
+    showFault: (fault) => showEverywhere("fault", fault),
   });
   pulse.subscribe(({ bar }) => bar !== null && prefetch(bar));
   effect(() => {
     if (volume.value) stage.tell("volume", volume.value);
   });
+  // With the daemon away, another tab cannot say that it has let go of its fader.
+  effect(() => {
+    if (!(isStale.value || isStandby.value) || !isAuditionedFromAfar) return;
+    isAuditionedFromAfar = false;
+    stage.tell("audition", {});
+  });
+}
+
+/** Reaches the stage of the tab that plays, whichever that is. If there is none, nothing happens. */
+export function tellPlayingStage(name: "audition", values: object): void {
+  if (isStandby.peek()) notify("stage", { name, values: { ...values } });
+  else stage.tell(name, values);
+}
+
+/** Pattern code runs in the stage, so the caller must parse the answer. */
+export async function askPlayingStage(name: "spectrum", values: object): Promise<unknown> {
+  if (!isStandby.peek()) return stage.request(name, values);
+  return (await request("stage", { name, values: { ...values } })).answer;
 }
 
 /** The check saw only some bars. A sound that first comes later is loaded here, before it is due. */
@@ -63,6 +79,10 @@ export const playbackHandlers = {
   activate: (order) => controller.activate(order),
   stop: ({ epoch }) => controller.setEpoch(epoch),
   follow: ({ segments }) => stage.tell("follow", { segments }),
+  async stage({ name, values }) {
+    isAuditionedFromAfar ||= name === "audition";
+    return { answer: await stage.request(name, values) };
+  },
   async unlock() {
     await stage.request("unlock");
     return controller.playback;

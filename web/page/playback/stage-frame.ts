@@ -16,8 +16,9 @@ import {
 } from "../../common/sandbox-messages";
 import type { Activate } from "../../protocol";
 import { notify, request } from "../link/connection";
-import { playback, pulse, upcoming } from "../state";
+import { needsClick } from "../state";
 import type { Stage, StageListeners } from "./controller";
+import { showEverywhere } from "./mirror";
 import { openSandbox } from "./sandbox";
 import type { Passed } from "./verdict";
 
@@ -65,16 +66,10 @@ export class StageFrame implements Stage {
       fault: (said) => listeners.fault(v.parse(Fault, said)),
       dropout: (said) => notify("dropout", v.parse(Dropout, said)),
       pulse: (said) => {
-        pulse.value = { ...v.parse(Pulse, said), at: performance.now() };
+        showEverywhere("pulse", v.parse(Pulse, said));
         [this.silentBeats, this.mostSilentBeats] = [0, MISSED.running];
       },
-      notes(said) {
-        const bar = pulse.peek().bar ?? 0;
-        upcoming.notes = [
-          ...upcoming.notes.filter((note) => note.end > bar),
-          ...v.parse(v.array(Note), said),
-        ].slice(-1024);
-      },
+      notes: (said) => showEverywhere("notes", v.parse(v.array(Note), said)),
       picture(said) {
         const { id, image } = v.parse(Picture, said);
         pictures.get(id)?.getContext("bitmaprenderer")?.transferFromImageBitmap(image);
@@ -113,7 +108,7 @@ export class StageFrame implements Stage {
 
   async activate(order: Activate, stops: number): Promise<Activated> {
     if (order.join) await this.measured;
-    if (playback.peek().audio === "locked") await this.request("unlock");
+    if (needsClick.peek()) await this.request("unlock");
     return v.parse(Activated, await this.request("activate", { ...order, stops } satisfies Activation));
   }
 

@@ -2,7 +2,7 @@
 import { computed, effect } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import * as v from "valibot";
-import { stage } from "../playback/setup";
+import { askPlayingStage } from "../playback/setup";
 import { pulse } from "../state";
 
 const BANDS = 64;
@@ -15,7 +15,7 @@ const Levels = v.pipe(v.array(v.pipe(v.number(), v.finite())), v.length(BANDS));
 const audible = computed(() => pulse.value.peak > SILENT);
 
 async function measure(): Promise<number[]> {
-  const answer = v.safeParse(Levels, await stage.request("spectrum", { bands: BANDS }).catch(() => null));
+  const answer = v.safeParse(Levels, await askPlayingStage("spectrum", { bands: BANDS }).catch(() => null));
   return answer.success ? answer.output.map((db) => (db - FLOOR_DB) / (CEILING_DB - FLOOR_DB)) : [];
 }
 
