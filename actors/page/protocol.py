@@ -571,11 +571,12 @@ class PointedAt(TypedDict):
 class RequestRow(TypedDict):
     id: int
     text: str
-    state: Literal["waiting", "taken", "applied", "answered", "dismissed", "expired"]
+    state: Literal["waiting", "taken", "scheduled", "applied", "answered", "dismissed", "expired"]
     version: int | None
     answer: str | None
     pointed: PointedAt | None
     time: float
+    on_screen: bool  # a guest made it in this show, and the host has not dismissed it
 
 
 class PieceOnAir(TypedDict):

@@ -2,12 +2,15 @@
 
 import sqlite3
 import time
+from collections.abc import Callable
 from datetime import datetime
+from functools import lru_cache
 
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.paging import page_of
 from backline.actors.runtime.store import Store
 
+from .differences import describe_change
 from .messages import ListHistory, Origin, Version
 
 MIGRATIONS = [
@@ -32,6 +35,7 @@ MIGRATIONS = [
 # With fewer candidates than this the index is quicker; with more, a scan soon finds its page.
 MOST_CANDIDATES = 1500
 MOST_TRIGRAMS = 12
+DESCRIPTIONS_KEPT = 5000
 
 
 def any_case(text: str) -> str:
@@ -61,19 +65,29 @@ def candidates(db: sqlite3.Connection, text: str) -> list[int] | None:
     return ids if len(ids) < MOST_CANDIDATES else None
 
 
-def summary(row: sqlite3.Row) -> Json:
+def what_changed(db: sqlite3.Connection, version: int) -> str:
+    query = """SELECT v.parent, p.code, v.code FROM versions v LEFT JOIN versions p ON p.id = v.parent
+               WHERE v.id = ?"""
+    parent, before, after = db.execute(query, (version,)).fetchone()
+    return f"same as version {parent}" if before == after else describe_change(before or "", after)
+
+
+def summary(row: sqlite3.Row, changed: str) -> Json:
     entry = {
         "id": row["id"],
         "parent": row["parent"],
         "time": datetime.fromtimestamp(row["created"]).strftime("%a %Y-%m-%d %H:%M:%S"),
         "seconds_played": round(row["seconds"], 1),
         "origin": row["origin"],
+        "changed": changed,
         "first_line": row["opening"].strip().partition("\n")[0][:80],
     }
     return entry | {key: row[key] for key in ("label", "favorite") if row[key]}
 
 
-def search(db: sqlite3.Connection, query: ListHistory) -> list[Json]:
+def search(
+    db: sqlite3.Connection, query: ListHistory, changed: Callable[[sqlite3.Connection, int], str]
+) -> Json:
     conditions = ["1"]
     if query.since is not None:
         conditions.append("created >= :since")
@@ -97,12 +111,17 @@ def search(db: sqlite3.Connection, query: ListHistory) -> list[Json]:
             WHERE {" AND ".join(conditions)} ORDER BY {order} LIMIT :limit + 1 OFFSET :offset""",
         vars(query) | {"pattern": any_case(query.filter or "")},
     )
-    return [summary(row) for row in rows]
+    page = page_of(
+        (summary(row, changed(db, row["id"])) for row in rows.fetchall()), query.offset, query.limit
+    )
+    return {"versions": page.content} | page.more
 
 
 class History:
     def __init__(self, store: Store) -> None:
         self._store = store
+        # Worked out when a version is first listed, so a change never waits for it and old versions have it.
+        self._what_changed = lru_cache(DESCRIPTIONS_KEPT)(what_changed)
 
     async def open(self) -> None:
         await self._store.migrate("piece", MIGRATIONS)
@@ -139,6 +158,4 @@ class History:
         await self._store.transact(lambda db: db.execute(statement, {"id": version, "name": name}).rowcount)
 
     async def search(self, query: ListHistory) -> Json:
-        found = await self._store.transact(lambda db: search(db, query))
-        page = page_of(found, query.offset, query.limit)
-        return {"versions": page.content} | page.more
+        return await self._store.transact(lambda db: search(db, query, self._what_changed))

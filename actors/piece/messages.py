@@ -82,6 +82,10 @@ class Change(Stoppable[Changed]):
     base: int | None = None
     answering: int | None = None  # the id of the request that this change answers
 
+    def builds_on(self, head: int) -> bool:
+        """Whether it edits that head version, and so keeps what is in it, or else replaces it."""
+        return not isinstance(self.what, NewCode | Restore) or self.base == head
+
 
 @dataclass(frozen=True)
 class Checked:

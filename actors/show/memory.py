@@ -16,9 +16,25 @@ class LimitRecord(BaseModel):
     bystanders: set[str] = set()
 
 
+class AnsweringChange(BaseModel):
+    """A change that names a request in `answering`. It is kept until the request has its outcome."""
+
+    versions: list[int]  # its own, and those of the edits that were made on top of it while it waited
+    client: str
+    epoch: int
+    heard: int | None = None  # the one of `versions` that took over
+    fate: str | None = None  # or what befell it first, such as "was replaced"
+
+    @property
+    def is_decided(self) -> bool:
+        return bool(self.heard or self.fate)
+
+
 STATE = Slot("show.state", ShowState, ShowState())
 LIMITS = Slot("show.limits", LimitRecord, LimitRecord())
 REQUESTS_OPEN = Slot("show.requests_open", bool, False)
+ANSWERING: Slot[dict[int, AnsweringChange]] = Slot("show.answering", dict[int, AnsweringChange], {})
+ON_SCREEN: Slot[set[int]] = Slot("show.on_screen", set[int], set())
 LAST_CHANGER: Slot[str | None] = Slot("show.last_changer", str | None, None)
 WAKING: Slot[list[str]] = Slot("show.waking", list[str], [])
 
@@ -29,4 +45,4 @@ def must_wake(store: Store) -> bool:
 
 
 def must_wake_requests(store: Store) -> bool:
-    return store.get(REQUESTS_OPEN)
+    return store.get(REQUESTS_OPEN) or bool(store.get(ANSWERING))

@@ -78,6 +78,16 @@ class HostChanged(Event):
     returning: bool = False
 
 
+@dataclass(frozen=True)
+class ShowBegan(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class ShowEnded(Event):
+    """The person's stop also ends an evening that no client had started as a show."""
+
+
 # For the requests actor.
 
 
@@ -97,6 +107,7 @@ class Pointed(BaseModel):
 class SubmitRequest(Message[int]):
     text: str
     pointed: Pointed | None = None
+    from_guest: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,9 +122,10 @@ class AnswerRequest(Message[Json]):
 
 
 @dataclass(frozen=True)
-class MarkApplied(Message[None]):
+class SettleRequest(Message[None]):
+    """The change that answers it has been heard, or never will be."""
+
     id: int
-    version: int
 
 
 @dataclass(frozen=True)

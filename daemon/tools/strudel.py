@@ -184,8 +184,9 @@ async def list_history(
     until: str | None = None,
     sort: Literal["newest", "played"] = "newest",
 ) -> Json:
-    """Past `versions`, newest first or longest played. `filter` is text in the code, label or favourite
-    name, in any case. `since` and `until` are local ISO dates or times; a date includes that whole day."""
+    """Past `versions`, newest first or longest played, and what each `changed`. `filter` is text in the
+    code, label or favourite name, in any case. `since` and `until` are local ISO dates or times; a date
+    includes that whole day."""
     span = moment(since, "since"), moment(until, "until", end_of_day=True)
     return await call.ask("piece", ListHistory(limit, offset, filter, favorites, *span, sort))
 

@@ -37,7 +37,7 @@ def wire(rig: Rig) -> None:
     def make_requests(context: Context) -> Actor:
         from backline.actors.show.requests.actor import Requests
 
-        return Requests(context, rig.store, connected)
+        return Requests(context, rig.store, connected, piece=rig.supervisor.ref("piece"))
 
     rig.limits.add(limit)
     show = rig.add_actor("show", make_show, must_wake=must_wake)

@@ -421,11 +421,12 @@ export type PointedAt = {
 export type RequestRow = {
   id: number;
   text: string;
-  state: "waiting" | "taken" | "applied" | "answered" | "dismissed" | "expired";
+  state: "waiting" | "taken" | "scheduled" | "applied" | "answered" | "dismissed" | "expired";
   version: number | null;
   answer: string | null;
   pointed: PointedAt | null;
   time: number;
+  on_screen: boolean;
 };
 
 export type PieceOnAir = {

@@ -7,7 +7,8 @@ import trio
 
 from backline.actors.piece.messages import Accepted
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
-from backline.actors.runtime.messages import Json, News, Refusal
+from backline.actors.runtime.messages import Json, Refusal
+from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 from backline.actors.show.messages import (
     AnswerRequest,
@@ -15,13 +16,16 @@ from backline.actors.show.messages import (
     CollectRequests,
     DismissRequest,
     ExpireRequests,
-    MarkApplied,
     MentionRequests,
+    SettleRequest,
     SetWaking,
+    ShowBegan,
+    ShowEnded,
     SubmitRequest,
     WatchRequests,
 )
 
+from .applying import Applying
 from .delivery import Delivery
 from .store import RequestStore
 
@@ -31,20 +35,29 @@ EXPIRY_CHECK_SECONDS = 30
 class Requests(Actor):
     """`connected` gives the ids of the models that are connected now."""
 
-    def __init__(self, context: Context, store: Store, connected: Callable[[], set[str]]) -> None:
+    def __init__(
+        self, context: Context, store: Store, connected: Callable[[], set[str]], *, piece: Ref
+    ) -> None:
         super().__init__(context)
         self._requests = RequestStore(store)
         self._delivery = Delivery(context, store, self._requests, connected)
+        self._applying = Applying(context, self._requests, piece, self._delivery.changed)
         context.listen(Accepted, self._accepted)
+        # Guests may ask before the first piece, so what is still open stays up when a show begins.
+        context.listen(ShowBegan, lambda _: self._clear_screen(keep_unmet=True))
+        context.listen(ShowEnded, lambda _: self._clear_screen(keep_unmet=False))
+        if not self.resuming:
+            self._requests.clear_screen()
 
     async def start(self) -> None:
         await self._requests.load()
         self._delivery.changed()
         self.context.spawn(self._expire_regularly)
+        self.context.spawn(self._applying.run)
 
     @handles
     async def submit(self, message: SubmitRequest) -> int:
-        request = await self._requests.add(message.text, message.pointed)
+        request = await self._requests.add(message.text, message.pointed, message.from_guest)
         self._delivery.changed()
         return request.id
 
@@ -59,12 +72,25 @@ class Requests(Actor):
         self._delivery.changed()
         if request.outcome == "dismissed":
             raise Refusal(f"The person dismissed request {request.id}, so the answer is not shown.")
-        return {"id": request.id, "state": request.state}
+        return {"id": request.id, "state": self._requests.shown(request)["state"]}
 
     @handles
-    async def mark_applied(self, message: MarkApplied) -> None:
-        await self._requests.close(message.id, "applied", message.version)
-        self._delivery.changed()
+    async def settle(self, message: SettleRequest) -> None:
+        changes = self._requests.changes
+        if not (change := changes.get(message.id)) or not change.is_decided:
+            return  # a later change answers it now
+        try:
+            if change.heard:
+                await self._requests.close(message.id, "applied", change.heard)
+            else:
+                reason = f"Version {change.versions[-1]} answered it, but {change.fate} before it was heard."
+                if request := await self._requests.reopen(message.id, reason):
+                    self._delivery.hand_back(request, change.client)
+        finally:
+            if changes.get(message.id) is change:
+                del changes[message.id]
+            self._requests.save_changes()
+            self._delivery.changed()
 
     @handles
     async def expire(self, message: ExpireRequests) -> None:
@@ -92,19 +118,12 @@ class Requests(Actor):
         return await self._delivery.watch(message.after, message.client, message.seconds)
 
     def _accepted(self, accepted: Accepted) -> None:
-        change = accepted.change
-        if change.origin == "client":
-            self._delivery.note_changer(change.client)
-        if change.answering is not None:
-            applied = MarkApplied(change.answering, accepted.changed.version)
-            self.context.spawn(self._apply, applied, change.client)
+        if accepted.change.origin == "client":
+            self._delivery.note_changer(accepted.change.client)
 
-    async def _apply(self, applied: MarkApplied, client: str) -> None:
-        try:
-            await self.context.ref.ask(applied)
-        except Refusal as refusal:
-            text = f"Version {applied.version} closed no request. {refusal}"
-            self.context.publish(News("request_not_closed", text, refusal.details, to=client))
+    def _clear_screen(self, keep_unmet: bool) -> None:
+        self._requests.clear_screen(keep_unmet)
+        self._delivery.changed()
 
     async def _expire_regularly(self) -> None:
         while True:

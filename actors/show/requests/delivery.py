@@ -6,7 +6,7 @@ import trio
 
 from backline.actors.page.protocol import REQUESTS
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import ClientLeft, Json, Push
+from backline.actors.runtime.messages import ClientLeft, Json, News, Push
 from backline.actors.runtime.paging import REPLY_CHARACTERS, page_of, size
 from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
@@ -85,6 +85,15 @@ class Delivery:
         seen = [each.id for each in found] if client else self._requests.known
         return {"lines": [*map(as_line, found)], "latest": max([after or 0, *seen]), "off": is_off()}
 
+    def hand_back(self, request: PageRequest, client: str) -> None:
+        """To the client whose change came to nothing. It is not woken, since the cause may be a stop."""
+        request.holder, request.collected = client if client in self._connected() else None, False
+        text = (
+            f"Request {request.id} is open again. {request.reopened} "
+            "If the music is stopped, leave it so unless the person asks."
+        )
+        self._context.publish(News("request_reopened", text, {"id": request.id}, to=client))
+
     def note_changer(self, client: str) -> None:
         self._store.set_soon(LAST_CHANGER, client)
         self.changed()
@@ -92,7 +101,7 @@ class Delivery:
     def changed(self) -> None:
         """Call it when the requests change, or the client that they go to."""
         self._changed.fire()
-        shown = [each.shown() for each in reversed(self._requests.known.values())]
+        shown = [self._requests.shown(each) for each in reversed(self._requests.known.values())]
         if shown != REQUESTS.latest(self._events):
             self._context.publish(REQUESTS.show(shown))
         if client := self._client_to_wake:
@@ -123,7 +132,8 @@ class Delivery:
 
     def _push(self, client: str) -> None:
         """A push may be dropped unseen, so the request keeps waiting until a reply carries it."""
-        waiting = {(client, each.id): each for each in self._requests.open if not each.holder}
+        fresh = [each for each in self._requests.open if not each.holder and not each.reopened]
+        waiting = {(client, each.id): each for each in fresh}
         for key, request in waiting.items():
             if key not in self._pushed:
                 self._limits.add_reader(client)
@@ -143,7 +153,7 @@ class Delivery:
         return {"quoted": QUOTED, "requests": [*map(quoted, given)], **more}
 
     def _client_left(self, left: ClientLeft) -> None:
-        for request in self._requests.open:
+        for request in self._requests.known.values():
             if request.holder == left.client:
                 request.holder, request.collected = None, False
         self.changed()

@@ -13,9 +13,8 @@ QUOTED = (
 
 
 def quoted(request: PageRequest) -> Json:
-    return {"id": request.id, "text": request.text} | (
-        {"pointed": request.pointed} if request.pointed else {}
-    )
+    extras = {"pointed": request.pointed, "reopened": request.reopened}
+    return {"id": request.id, "text": request.text} | {key: value for key, value in extras.items() if value}
 
 
 def as_line(request: PageRequest) -> str:

@@ -13,7 +13,7 @@ import trio
 from backline.actors.page.protocol import PointedAt, RequestRow
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.store import Store
-from backline.actors.show.memory import REQUESTS_OPEN
+from backline.actors.show.memory import ANSWERING, ON_SCREEN, REQUESTS_OPEN
 from backline.actors.show.messages import Pointed
 
 LONGEST_REQUEST = 2000
@@ -45,21 +45,12 @@ class PageRequest:
     # Not stored: a daemon may die before its reply arrives, so the next one offers it again.
     holder: str | None = None
     collected: bool = False  # False if it was only mentioned in news, which a model may overlook
+    reopened: str | None = None  # why it is open again
 
     @property
-    def state(self) -> Literal["waiting", "taken"] | Outcome:
-        return self.outcome or ("taken" if self.holder else "waiting")
-
-    def shown(self) -> RequestRow:
-        return RequestRow(
-            id=self.id,
-            text=self.text,
-            state=self.state,
-            version=self.version,
-            answer=self.answer,
-            pointed=self.pointed,
-            time=self.time,
-        )
+    def can_reopen(self) -> bool:
+        """A sentence alone does not keep it closed, since that may have announced the change."""
+        return self.outcome in (None, "answered")
 
 
 def from_row(row: sqlite3.Row) -> PageRequest:
@@ -81,10 +72,34 @@ class RequestStore:
         self._store = store
         self._arrivals: deque[float] = deque(maxlen=MOST_A_SECOND)
         self.known: dict[int, PageRequest] = {}
+        self.changes = store.get(ANSWERING)  # by the request that each answers
+        self._on_screen = store.get(ON_SCREEN)
 
     @property
     def open(self) -> list[PageRequest]:
-        return [request for request in self.known.values() if not request.outcome]
+        """Those that a client has yet to act on."""
+        return [each for each in self.known.values() if not each.outcome and each.id not in self.changes]
+
+    def shown(self, request: PageRequest) -> RequestRow:
+        change = self.changes.get(request.id) if request.can_reopen else None
+        return RequestRow(
+            id=request.id,
+            text=request.text,
+            state="scheduled" if change else request.outcome or ("taken" if request.holder else "waiting"),
+            version=change.versions[-1] if change else request.version,
+            answer=request.answer,
+            pointed=request.pointed,
+            time=request.time,
+            on_screen=request.id in self._on_screen and request.outcome not in ("dismissed", "expired"),
+        )
+
+    def save_changes(self) -> None:
+        self._store.set_soon(ANSWERING, self.changes)
+
+    def clear_screen(self, keep_unmet: bool = False) -> None:
+        unmet = {each.id for each in self.known.values() if not each.outcome}
+        self._on_screen &= unmet if keep_unmet else set()
+        self._store.set_soon(ON_SCREEN, self._on_screen)
 
     async def load(self) -> None:
         await self._store.migrate("show", SCHEMA)
@@ -95,7 +110,7 @@ class RequestStore:
         with suppress(Refusal):  # with a full disk they expire later
             await self.expire()
 
-    async def add(self, text: str, pointed: Pointed | None) -> PageRequest:
+    async def add(self, text: str, pointed: Pointed | None, from_guest: bool) -> PageRequest:
         text, now = text.strip(), trio.current_time()
         if not text:
             raise Refusal("The request is empty.")
@@ -111,6 +126,10 @@ class RequestStore:
         values = (time.time(), text, json.dumps(pointed and abridged(pointed)))
         [row] = await self._store.transact(lambda db: db.execute(insert, values).fetchall())
         request = self.known[row["id"]] = from_row(row)
+        if from_guest:
+            self._on_screen = {request.id} | (self._on_screen & self.known.keys())
+            self._store.set_soon(ON_SCREEN, self._on_screen)
+            await self._store.settled()
         return request
 
     async def find(self, wanted: int) -> PageRequest:
@@ -131,17 +150,30 @@ class RequestStore:
         # An answer to a request that a version has met is shown beside that version.
         if request.outcome == "applied" and outcome == "answered":
             outcome = "applied"
-        closed = (outcome, version or request.version, answer or request.answer)
-        update = "UPDATE requests SET outcome = ?, version = ?, answer = ? WHERE id = ?"
-        await self._store.transact(lambda db: db.execute(update, (*closed, wanted)))
-        request.outcome, request.version, request.answer = closed
+        await self._update(request, outcome, version or request.version, answer or request.answer)
         for old in [each.id for each in self.known.values() if each.outcome][:-CLOSED_SHOWN]:
             if old != wanted:
                 del self.known[old]
-        self._store.set_soon(REQUESTS_OPEN, bool(self.open))
+        return request
+
+    async def reopen(self, wanted: int, reason: str) -> PageRequest | None:
+        """None if it was closed for good meanwhile, or earlier."""
+        if not (request := await self.find(wanted)).can_reopen:
+            return None
+        self.known = dict(sorted((self.known | {wanted: request}).items()))
+        await self._update(request, None, None, request.answer)
+        request.reopened = reason
         return request
 
     async def expire(self) -> None:
         for request in self.open:
             if time.time() - request.time > EXPIRY_SECONDS:
                 await self.close(request.id, "expired")
+
+    async def _update(
+        self, request: PageRequest, outcome: Outcome | None, version: int | None, answer: str | None
+    ) -> None:
+        update = "UPDATE requests SET outcome = ?, version = ?, answer = ? WHERE id = ?"
+        await self._store.transact(lambda db: db.execute(update, (outcome, version, answer, request.id)))
+        request.outcome, request.version, request.answer = outcome, version, answer
+        self._store.set_soon(REQUESTS_OPEN, any(not each.outcome for each in self.known.values()))

@@ -91,7 +91,7 @@ class Queue:
         tempo = (await self._transport.ask(GetClock())).tempo
         music = await self._piece.ask(GetState())
         state, now = self._set_list.state, time.monotonic()
-        if music.playing and music.version in state.pending:
+        if music.playing and music.version and state.original(music.version) in state.pending:
             self._set_list.hear(music.version)  # it took over while this actor was down
         if music.waiting or queued not in state.queue[:1]:
             return
@@ -127,7 +127,7 @@ class Queue:
 
     def _fault(self, fault: Fault) -> None:
         state = self._set_list.state
-        if fault.fatal and (pending := state.pending.pop(fault.version, None)):
+        if fault.fatal and (pending := state.pending.pop(state.original(fault.version), None)):
             for queued in state.queue:
                 if queued.id == pending.queued:
                     self._failed(queued, fault.problem.message)

@@ -7,6 +7,7 @@ from backline.actors.show.messages import ShowPiece
 
 PLAYED_KEPT = 5000
 PLAYED_SHOWN = 50
+AMENDED_KEPT = 1000
 
 
 class Played(BaseModel):
@@ -47,6 +48,8 @@ class ShowState(BaseModel):
     now: Played | None = None
     played: list[Played] = []
     pending: dict[int, Pending] = Field(default={}, alias="coming")
+    # For each version that was made by amending another, the first of its line, which it stands for.
+    amended: dict[int, int] = {}
     queue: list[Queued] = []
     queued_ever: int = 0
     # How many bars the playing piece was given, and the bar at which they end.
@@ -60,9 +63,17 @@ class ShowState(BaseModel):
     def unqueue(self, queued: int | None) -> None:
         self.queue = [each for each in self.queue if each.id != queued]
 
+    def amend(self, before: int, after: int) -> None:
+        self.amended = dict([*self.amended.items(), (after, self.original(before))][-AMENDED_KEPT:])
+
+    def original(self, version: int) -> int:
+        """The number under which a version is pending, and which gives its place among the pieces."""
+        return self.amended.get(version, version)
+
     def hear(self, version: int, time: float) -> None:
-        if pending := self.pending.get(version):
-            self.pending = {number: each for number, each in self.pending.items() if number > version}
+        original = self.original(version)
+        if pending := self.pending.get(original):
+            self.pending = {number: each for number, each in self.pending.items() if number > original}
         self.on_air = True
         if pending and pending.title is not None:
             begun = Played(title=pending.title, version=version, time=time)
@@ -76,7 +87,8 @@ class ShowState(BaseModel):
 
     def piece_of(self, version: int) -> Played | None:
         """A version belongs to the piece that had last begun when it was made."""
-        return next((each for each in reversed(self.played) if each.version <= version), None)
+        made = self.original(version)
+        return next((each for each in reversed(self.played) if self.original(each.version) <= made), None)
 
     def shown(self) -> SetListView:
         played = self.played[-PLAYED_SHOWN:]

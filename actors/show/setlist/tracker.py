@@ -4,7 +4,7 @@ import math
 import time
 
 from backline.actors.page.protocol import SET_LIST
-from backline.actors.piece.messages import Accepted, Change, Changed, NewCode, Restore, TookOver
+from backline.actors.piece.messages import Accepted, Amended, Change, Changed, NewCode, Restore, TookOver
 from backline.actors.runtime.actor import Context
 from backline.actors.runtime.messages import News, Stopped
 from backline.actors.runtime.ref import Ref
@@ -12,7 +12,7 @@ from backline.actors.runtime.signal import Signal
 from backline.actors.runtime.store import Store
 from backline.actors.show.limits import ShowLimits
 from backline.actors.show.memory import STATE
-from backline.actors.show.messages import HostChanged
+from backline.actors.show.messages import HostChanged, ShowBegan, ShowEnded
 
 from .state import Pending, ShowState
 
@@ -33,6 +33,7 @@ class SetList:
         self.host_is_returning = self.state.host is not None
         self.changes = Signal()
         context.listen(Accepted, self._accepted)
+        context.listen(Amended, self._amended)
         context.listen(TookOver, lambda took: self.hear(took.version))
         # `stop_music` sends this actor no `Hush`, and may also have come while it was down.
         context.listen(Stopped, lambda _: self.fall_silent())
@@ -42,6 +43,9 @@ class SetList:
             self.changed()
 
     def begin(self, host: str | None, title: str | None) -> None:
+        if self.state.running:
+            self._context.publish(ShowEnded())
+        self._context.publish(ShowBegan())
         self.state = ShowState(
             running=True, host=host, title=title, epoch=self._stops.epoch, queued_ever=self.state.queued_ever
         )
@@ -50,6 +54,8 @@ class SetList:
 
     def end(self, by_person: bool) -> None:
         """The person can still end a show that a client or a restart ended first, while its limits last."""
+        if self.state.running or by_person:
+            self._context.publish(ShowEnded())
         if self.state.running or (by_person and self._limits.in_force):
             self.state.running, self.state.host, self.state.ended_by_person = False, None, by_person
             self.host_is_returning = False
@@ -102,11 +108,17 @@ class SetList:
         if not self.state.running:
             return
         pending = ours or self._pending_for(change, changed)
-        self.state.pending[changed.version] = pending.model_copy(update={"bar": changed.bar or 0})
+        timed = pending.model_copy(update={"bar": changed.bar or 0})
+        self.state.pending[self.state.original(changed.version)] = timed
         self.state.on_air = True
         if changed.version == self._heard:  # a change made at once is heard before it is answered
             self.hear(changed.version)
         else:
+            self.changed()
+
+    def _amended(self, amended: Amended) -> None:
+        if self.state.running:
+            self.state.amend(amended.before, amended.after)
             self.changed()
 
     def _pending_for(self, change: Change, changed: Changed) -> Pending:
@@ -121,6 +133,7 @@ class SetList:
         if title and title != (self.state.now and self.state.now.title):
             return Pending(title=title, bars=OUTSIDE_CHANGE_BARS)
         waiting = max(self.state.pending, default=None)
-        if waiting and (not whole or change.base == waiting):
+        amendments = [after for after, original in self.state.amended.items() if original == waiting]
+        if waiting and any(map(change.builds_on, [waiting, *amendments])):
             return self.state.pending.pop(waiting)
         return Pending(title=None, bars=OUTSIDE_CHANGE_BARS if changed.status == "scheduled" else 0)

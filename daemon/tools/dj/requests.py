@@ -35,14 +35,16 @@ Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 
 
 @toolset.tool("changes", callers=("page",))
-async def submit_request(call: Call, text: str, pointed: Pointed | None = None) -> Json:
-    """Stores a request for the client."""
-    return {"id": await call.ask("requests", SubmitRequest(text, pointed))}
+async def submit_request(
+    call: Call, text: str, pointed: Pointed | None = None, from_guest: bool = False
+) -> Json:
+    """Stores a request for the client. The Show view has only those `from_guest`."""
+    return {"id": await call.ask("requests", SubmitRequest(text, pointed, from_guest))}
 
 
 @toolset.tool("changes", idempotent=True, callers=("page",))
 async def dismiss_request(call: Call, id: Id) -> Json:
-    """Closes a request with no answer."""
+    """Closes a request, answered or not, and takes it off the Show view."""
     await call.ask("requests", DismissRequest(id))
     return {"id": id}
 

@@ -2,7 +2,6 @@
 
 import json
 import time
-from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -11,11 +10,8 @@ import trio.testing
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backline.actors.piece.messages import Accepted, Change, Changed, NewCode
 from backline.actors.runtime.jobs import Job, Outcome
-from backline.actors.runtime.messages import ClientLeft, News, Push, Refusal
-from backline.actors.runtime.store import Store
-from backline.actors.show.actor import Show
+from backline.actors.runtime.messages import News, Push, Refusal
 from backline.actors.show.memory import LIMITS
 from backline.actors.show.messages import (
     AnswerRequest,
@@ -27,54 +23,17 @@ from backline.actors.show.messages import (
     MentionRequests,
     Pointed,
     SetWaking,
-    StartShow,
     SubmitRequest,
     WatchRequests,
 )
 from backline.actors.show.requests import store as requests
-from backline.actors.show.requests.actor import Requests
 from backline.actors.show.requests.quoting import as_line
 from backline.actors.show.requests.store import PageRequest
 from backline.daemon.mcp.clients import Client
 from backline.daemon.mcp.toolset import Call
 from backline.daemon.tools.dj.requests import wait
+from tests.support.desk import open_desk
 from tests.support.home import until
-from tests.support.supervising import supervising, unused
-
-
-class Desk:
-    def __init__(self, supervisor, store):
-        self.supervisor, self.store = supervisor, store
-        self.here = {"ann", "bob"}
-        others = {name: unused(supervisor, name) for name in ("piece", "transport", "speech")}
-        self.show = supervisor.add("show", lambda run: Show(run, store, self.here.copy, **others))
-        self.ask = supervisor.add("requests", lambda run: Requests(run, store, self.here.copy)).ask
-
-    async def start_show(self, client):
-        await self.show.ask(StartShow(client, None, epoch=self.supervisor.stops.epoch))
-
-    @property
-    def shown(self):
-        return self.supervisor.events.displayed["requests"].data
-
-    async def take(self, client):
-        return [each["text"] for each in (await self.ask(CollectRequests(client)))["requests"]]
-
-    def leave(self, client):
-        self.here.remove(client)
-        self.supervisor.events.publish(ClientLeft(client))
-
-    def change_music(self, client, version, answering=None):
-        change = Change(NewCode(""), "client", client, epoch=self.supervisor.stops.epoch, answering=answering)
-        self.supervisor.events.publish(Accepted(change, Changed("playing", version, 120, 0.5, [])))
-
-
-@asynccontextmanager
-async def open_desk(folder):
-    store = Store(folder / "state.db")
-    async with supervising(store, resuming=True) as supervisor:
-        yield Desk(supervisor, store)
-    store.close()
 
 
 @pytest.fixture
@@ -115,7 +74,7 @@ async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatc
             "bar": 1.5,
         }
         desk.change_music("ann", 7, answering=1)
-        await until(lambda: desk.shown[-1]["version"] == 7)
+        await until(lambda: desk.shown[-1]["state"] == "applied")
         await desk.ask(AnswerRequest(1, "Done."))
         await desk.ask(AnswerRequest(2, "No."))
         await desk.ask(DismissRequest(3))
@@ -135,6 +94,32 @@ async def test_states_and_what_outlasts_a_restart(tmp_path, any_rate, monkeypatc
         monkeypatch.setattr(time, "time", lambda: later)
         await desk.supervisor.restart("requests")
         assert (desk.shown[0]["state"], await desk.take("ann")) == ("expired", [])
+
+
+async def test_the_screen_has_only_what_guests_asked_in_this_show(tmp_path, any_rate):
+    async with open_desk(tmp_path) as desk:
+
+        async def guest_asks(text):
+            return await desk.ask(SubmitRequest(text, from_guest=True))
+
+        def on_screen():
+            return [each["text"] for each in desk.shown if each["on_screen"]]
+
+        await desk.ask(AnswerRequest(await guest_asks("long before"), "No."))
+        await guest_asks("just before")
+        await desk.start_show("ann")
+        await desk.ask(SubmitRequest("the host's own"))
+        await desk.ask(AnswerRequest(insult := await guest_asks("an insult"), "No."))
+        await desk.supervisor.restart("requests")
+        assert on_screen() == ["an insult", "just before"]
+        await desk.ask(DismissRequest(insult))
+        assert on_screen() == ["just before"]
+
+        await desk.start_show("ann")
+        await guest_asks("in the second show")
+        assert on_screen() == ["in the second show"]
+        await desk.supervisor.stop(by_person=True)
+        assert on_screen() == []
 
 
 async def test_five_a_second(tmp_path, mock_clock):
