@@ -125,6 +125,7 @@ async def live(
             stop_if_requested(rig)
             rig.in_use = rig.supervisor.resuming
             gc.freeze()  # or each full collection would stall the loop to walk every imported module
+            gc.enable()
             log.info("daemon started", pid=os.getpid(), version=VERSION, resuming=rig.supervisor.resuming)
             rig.listen(Status, say_whether_busy)
             say_whether_busy()

@@ -1,6 +1,7 @@
 """Becoming the one daemon: its socket, detaching and restarting. The heavy imports come after."""
 
 import faulthandler
+import gc
 import importlib
 import os
 import signal
@@ -96,6 +97,7 @@ def run(mode: str) -> None:
     faulthandler.enable()  # so that the SIGABRT of a watchdog shows where the loop was stuck
     faulthandler.register(signal.SIGUSR1)
 
+    gc.disable()  # until all is imported, since collecting meanwhile is a tenth of the start and frees little
     import_structlog_without_extras()
     import trio
 

@@ -25,6 +25,8 @@ from .settings import PageSettings
 
 COMMANDS = ("chromium", "chromium-browser", "google-chrome", "brave-browser", "microsoft-edge", "vivaldi")
 MAC_APPS = ("Google Chrome", "Chromium", "Brave Browser", "Microsoft Edge", "Vivaldi")
+# Chromium loads its address bar's popups as web pages at once, which costs as much as the rest of its start.
+ADDRESS_BAR_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup"
 FLAGS = (
     "--autoplay-policy=no-user-gesture-required",
     "--disable-background-timer-throttling",
@@ -42,7 +44,7 @@ FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--disable-features=Translate,MediaRouter,OptimizationHints",
+    f"--disable-features=Translate,MediaRouter,OptimizationHints,{ADDRESS_BAR_FEATURES}",
 )
 CRASH_SIGNALS = (signal.SIGKILL, signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGTRAP)
 
