@@ -2,10 +2,15 @@ import pytest
 from hypothesis import settings
 
 from tests.support.home import Home
+from tests.support.page import end_idle_browsers
 from tests.support.supervising import supervising
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_sessionfinish():
+    end_idle_browsers()
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +21,9 @@ def shared_kit(tmp_path_factory):
 @pytest.fixture
 def home(tmp_path, shared_kit, request):
     # The benchmarks and the tests of samples begin with an empty cache, as a new user does.
-    is_cold = request.path.parent.name in ("bench", "samples")
-    home = Home(tmp_path / "home", kit=None if is_cold else shared_kit)
+    folder = request.path.parent.name
+    kit = None if folder in ("bench", "samples") else shared_kit
+    home = Home(tmp_path / "home", kit=kit, forks=folder not in ("bench", "daemon"))
     yield home
     home.close()
     # Shown only when the test fails.

@@ -29,6 +29,7 @@ class Caller:
 
     async def _connect(self):
         if self.kind == "model":
+            await self.home.prepare()
             shim = [self.home.bin / "backline-mcp"]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             self.process = await trio.lowlevel.open_process(shim, env=self.home.process_env, **pipes)

@@ -12,6 +12,8 @@ import psutil
 import trio
 from mcp import Client, StdioServerParameters
 
+from tests.support.forked_daemon import fork_daemon
+
 # BACKLINE_BIN runs the tests that use only the shim and the command line against another installation.
 BIN = Path(os.environ.get("BACKLINE_BIN", Path(sys.executable).parent))
 
@@ -32,15 +34,17 @@ def toml(value):
 
 async def until(condition, within=30, what=None):
     """Returns the first truthy value of `condition`, which may be async."""
-    deadline = time.monotonic() + within
+    began = time.monotonic()
     while True:
         value = condition()
         if hasattr(value, "__await__"):
             value = await value
         if value:
             return value
-        assert time.monotonic() < deadline, f"never came true: {what or condition}"
-        await trio.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < within, f"never came true: {what or condition}"
+        # Each look costs processor time, so a long wait looks less often.
+        await trio.sleep(min(0.02 + waited / 20, 0.1))
 
 
 def is_alive(pid):
@@ -54,9 +58,11 @@ def is_alive(pid):
 
 def processes_of(home):
     """All that was started for this home and still runs."""
-    found = psutil.process_iter(["environ", "name"])
+    found = list(psutil.process_iter(["environ", "name"]))
     mine = [each for each in found if (each.info["environ"] or {}).get("BACKLINE_HOME") == str(home.path)]
-    return [each for each in mine if is_alive(each.pid)]
+    # The system shows a forked daemon with the environment of the process that it was forked from.
+    mine += [each for each in found if each == home.forked_daemon]
+    return [each for each in set(mine) if is_alive(each.pid)]
 
 
 class Reply(dict):
@@ -105,10 +111,15 @@ class Model:
 
 
 class Home:
-    def __init__(self, path, bin_folder=BIN, kit=None):
-        """`kit` is a folder for the built-in sounds that homes share, since each would render them anew."""
+    def __init__(self, path, bin_folder=BIN, kit=None, forks=False):
+        """`kit` is a folder for the built-in sounds that homes share, since each would render them anew.
+
+        With `forks`, the first daemon is forked. Any later one is started by a client, as a user's is.
+        """
         self.path = Path(path)
         self.kit = kit
+        self.forks = forks and "BACKLINE_BIN" not in os.environ
+        self.forked_daemon = None
         self.bin = bin_folder
         (self.path / "user").mkdir(parents=True, exist_ok=True)
         # All that the daemon inherits besides PATH and the like, as under a real client. Add to it freely.
@@ -132,11 +143,20 @@ class Home:
     def process_env(self):
         return {"PATH": os.environ["PATH"]} | self.env
 
-    @asynccontextmanager
-    async def model(self, *shim_arguments, **client_options):
+    async def prepare(self):
+        """Takes the shortcuts that this home allows, before a client that needs a daemon."""
         if self.kit and not (samples := self.path / "cache" / "samples").exists():
             samples.mkdir(parents=True)
             (samples / "built-in").symlink_to(self.kit)
+        needs_own_process = {"PYTHONPATH", "LD_PRELOAD"} & set(self.env)
+        if self.forks and not needs_own_process and not (self.path / "run" / "daemon.lock").exists():
+            self.forks = False
+            await fork_daemon(self.process_env)
+            self.forked_daemon = next(map(psutil.Process, self.daemon_pids()[-1:]), None)
+
+    @asynccontextmanager
+    async def model(self, *shim_arguments, **client_options):
+        await self.prepare()
         shim = StdioServerParameters(
             command=str(self.bin / "backline-mcp"), args=[*shim_arguments], env=self.env
         )
@@ -144,6 +164,8 @@ class Home:
             yield Model(mcp)
 
     async def cli(self, *arguments, check=True):
+        if arguments[0] == "call":
+            await self.prepare()
         done = await trio.run_process(
             [self.bin / "backline", *arguments],
             env=self.process_env,
@@ -185,7 +207,7 @@ class Home:
         for pid in set(self.daemon_pids()):
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                 daemon = psutil.Process(pid)
-                if daemon.environ().get("BACKLINE_HOME") == str(self.path):
+                if daemon == self.forked_daemon or daemon.environ().get("BACKLINE_HOME") == str(self.path):
                     daemon.resume()
                     daemon.terminate()
                     deadline = time.monotonic() + 10

@@ -60,7 +60,7 @@ class Jack:
             if not self.running:
                 with self._log.open("w") as log:
                     self.process = subprocess.Popen(
-                        [*ENDS_WITH_PARENT, "jackd", "-n", self.name, "-r", *self.options, *driver],
+                        [*ENDS_WITH_PARENT, "jackd", "-n", self.name, "-R", *self.options, *driver],
                         env=self.process_env,
                         stdout=log,
                         stderr=log,

@@ -14,6 +14,7 @@ import numpy as np
 import trio
 from playwright.sync_api import sync_playwright
 
+from backline.actors.page.browser import ADDRESS_BAR_FEATURES
 from tests.support.home import until
 
 # Runs in every frame before the page's own code, and copies whatever is connected to the speakers.
@@ -58,7 +59,13 @@ READ_EAR = """([from, to]) => {
   }
   return new Uint8Array(samples.buffer).toBase64();
 }"""
-FLAGS = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+FLAGS = [
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    f"--disable-features={ADDRESS_BAR_FEATURES}",
+]
+# By their options. A test takes one over from the last, with a fresh context that shares nothing with it.
+IDLE_BROWSERS = {}
 
 
 class Sound:
@@ -156,12 +163,18 @@ class Browser:
             headless=not display,
             **({"env": {"DISPLAY": display}} if display else {}),
         )
+
+    def open_context(self):
+        self.errors = []
         self.context = self._chromium.new_context(viewport={"width": 1280, "height": 800})
         self.context.add_init_script(EAR)
 
+    def close_contexts(self):
+        for context in self._chromium.contexts:
+            context.close()
+
     def stop(self):
-        self._chromium.close()
-        self._playwright.stop()
+        self._thread.submit(lambda: (self._chromium.close(), self._playwright.stop())).result()
 
     async def open(self, url):
         def new_page():
@@ -175,14 +188,26 @@ class Browser:
 
 @asynccontextmanager
 async def chromium(autoplay=True, display=None):
-    browser = Browser()
-    await browser.run(lambda: browser.start(autoplay, display))
+    options, is_reusable = (autoplay, display), False
+    if not (browser := IDLE_BROWSERS.pop(options, None)):
+        browser = Browser()
+        await browser.run(lambda: browser.start(*options))
     try:
+        await browser.run(browser.open_context)
         yield browser
+        await browser.run(browser.close_contexts)
+        is_reusable = not display and options not in IDLE_BROWSERS
     finally:
-        with trio.CancelScope(shield=True):
-            await browser.run(browser.stop)
         print(*browser.errors, sep="\n")
+        if is_reusable:
+            IDLE_BROWSERS[options] = browser
+        else:
+            browser.stop()
+
+
+def end_idle_browsers():
+    while IDLE_BROWSERS:
+        IDLE_BROWSERS.popitem()[1].stop()
 
 
 @asynccontextmanager
