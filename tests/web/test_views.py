@@ -79,7 +79,7 @@ async def test_a_request_carries_what_was_pointed_at_and_shows_its_state(home):
         kick = {"text": 'kick: s("bd*4")', "line": 2, "track": "kick"}
         assert await pointed() == {"kind": "line", **kick}
 
-        await tab.do(lambda page: page.click(".banner.problem > span", button="right"))
+        await tab.do(lambda page: page.click(".banner.problem > p", button="right"))
         error = await pointed()
         assert (error["kind"], error["line"], error["track"]) == ("error", 4, "oops")
         assert "nosuchsound" in error["text"]

@@ -1,6 +1,7 @@
 /** What the person does. Through the daemon when it is there; and when it is not, it is told later. */
 import { callTool, type Handlers, notify } from "./link/connection";
 import { isOwnBrowser, served } from "./link/secrets";
+import { clearChangeBanners } from "./notices";
 import { clearPulse, showPlayback } from "./playback/mirror";
 import { controller, stage } from "./playback/setup";
 import { connection, isStandby } from "./state";
@@ -22,6 +23,7 @@ export function whyNotAlone(): string | undefined {
 /** The page falls silent first, and does not wait for anyone. */
 export function stop(): void {
   controller.stopByPerson();
+  clearChangeBanners();
   callTool("stop").catch(() => {}); // a daemon that is away learns of it from the next greeting
 }
 

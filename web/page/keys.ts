@@ -23,9 +23,13 @@ function enter(name: ViewName): void {
   });
 }
 
-function shortcutFor({ key, code, ctrlKey, shiftKey }: KeyboardEvent): (() => unknown) | undefined {
+const isFormField = (target: EventTarget | null) =>
+  target instanceof Element && target.matches("form :is(input, textarea)");
+
+function shortcutFor({ key, code, ctrlKey, shiftKey, target }: KeyboardEvent): (() => unknown) | undefined {
   if (key === ".") return stop;
-  if (key === "Enter") return () => playText(shiftKey ? "bar" : "now");
+  // In a form, Enter sends what was typed, and must not start the music.
+  if (key === "Enter" && !isFormField(target)) return () => playText(shiftKey ? "bar" : "now");
   if (key === "k") return askAboutFocus;
   const name = ctrlKey && VIEWS.find((_, index) => code === `Digit${index + 1}`);
   return name ? () => enter(name) : undefined;

@@ -46,8 +46,8 @@ export type LatestVersion = {
 };
 export const latestVersion = signal<LatestVersion | null>(null);
 
-/** A failed change, or a fault while playing. The next change that works clears it. */
-export const failure = signal<(Problem & { title: string }) | null>(null);
+/** A failed change, or a fault while playing. Its line is counted in `code`, or else in the editor's text. */
+export const failure = signal<(Problem & { title: string; code?: string }) | null>(null);
 
 /** Events that are sounding or about to. Not a signal, as the editor reads it with every frame. */
 export const upcoming: { notes: Note[] } = { notes: [] };

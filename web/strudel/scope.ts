@@ -7,6 +7,7 @@ import * as soundfonts from "@strudel/soundfonts";
 import * as tonal from "@strudel/tonal";
 import { registerWidgetType } from "@strudel/transpiler";
 import * as audio from "@strudel/webaudio";
+import { FASTEST_CPS, SLOWEST_CPS } from "../common/tempo-limits";
 import { Failure } from "./compile";
 import { installFractionShortcuts } from "./fractions";
 import { inert } from "./inert";
@@ -16,7 +17,6 @@ import { active, DEFAULT_CPS, type Piece } from "./piece";
 import { takeSnapshot } from "./realm";
 
 const { Pattern, silence } = core;
-const [SLOWEST_CPS, FASTEST_CPS] = [0.01, 50];
 const HYDRA = "osc src solid gradient voronoi render o0 o1 o2 o3 s0 s1 s2 s3 a H".split(" ");
 
 function piece(): Piece {

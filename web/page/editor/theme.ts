@@ -8,6 +8,9 @@ const chrome = EditorView.theme(
     "&.cm-focused": { outline: "none" },
     ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
     ".cm-content": { padding: "1rem 0" },
+    // The rest of a line that wraps is indented, so that it is not taken for a track.
+    ".cm-line": { paddingLeft: "calc(2ch + 6px)", textIndent: "-2ch" },
+    ".cm-line *": { textIndent: "0" },
     ".cm-gutters": { background: "transparent", border: "none", color: "var(--faint)", padding: "0 0.5rem" },
     ".cm-cursor": { borderLeft: "0.12em solid var(--accent)" },
     ".cm-activeLine": { background: "#ffffff06" },
@@ -21,6 +24,27 @@ const chrome = EditorView.theme(
     ".track-label, .track-label *": { color: "var(--hue)" },
     ".unheard": { opacity: "0.45" },
     ".cm-panels": { background: "var(--panel)", color: "var(--text)", borderColor: "var(--line)" },
+    ".cm-panel.cm-search": {
+      display: "flex",
+      flexWrap: "wrap",
+      alignItems: "center",
+      gap: "0.4rem",
+      padding: "0.5rem 3rem 0.5rem 1rem",
+      fontSize: "max(0.9rem, var(--small))",
+      "& br": { display: "none" },
+      "& input, & button, & label": { margin: 0, fontSize: "inherit" },
+      "& label": { display: "flex", alignItems: "center", gap: "0.3rem", color: "var(--dim)" },
+      "& .cm-textfield, & .cm-button": {
+        padding: "0.25rem 0.7rem",
+        border: "1px solid var(--line)",
+        borderRadius: "0.35rem",
+      },
+      "& .cm-textfield": { width: "12rem", background: "var(--ground)" },
+      "& .cm-button": { background: "var(--raised)", "&:hover": { borderColor: "var(--faint)" } },
+      "& [name=close]": { top: "0.4rem", right: "0.5rem", padding: "0 0.6rem", fontSize: "1.3rem" },
+    },
+    ".cm-searchMatch": { background: "#e8b56030" },
+    ".cm-searchMatch-selected": { background: "#e8b56030", outline: "1px solid var(--warn)" },
     ".failed-line": { background: "#f0718726" },
     ".problem-line": { background: "#e8b5601a" },
     ".inline-slider": { width: "5rem", marginRight: "0.4em", verticalAlign: "middle" },
@@ -40,4 +64,7 @@ const colours = HighlightStyle.define([
   { tag: [tags.punctuation, tags.operator], color: "var(--dim)" },
 ]);
 
-export const theme = [chrome, syntaxHighlighting(colours)];
+/** Tab reaches the text in any case. This tells assistive tools that the keyboard can scroll it. */
+const focusable = EditorView.contentAttributes.of({ tabindex: "0" });
+
+export const theme = [chrome, focusable, syntaxHighlighting(colours)];

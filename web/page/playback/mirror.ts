@@ -49,7 +49,9 @@ const showers: { [Kind in keyof Reports]: (report: Reports[Kind]) => void } = {
   },
   fault(fault) {
     const title = fault.fatal ? `Version ${fault.version} failed while playing` : "An event did not sound";
-    [lastFault, failure.value] = [fault, { ...fault.problem, title }];
+    const latest = latestVersion.peek();
+    const code = latest?.version === fault.version ? latest.code : undefined;
+    [lastFault, failure.value] = [fault, { ...fault.problem, title, code }];
   },
   everything({ pulse, notes, version, fault }) {
     upcoming.notes = notes;

@@ -1,91 +1,133 @@
-/** What needs the person's attention: a lock, another tab, a failure, problems. */
+/** What needs the person's attention. Banners take their room from the code, so no view or control moves. */
+import { useMemo } from "preact/hooks";
 import type { PointedAt, Problem } from "../../protocol";
 import { greet } from "../actions";
+import { typed } from "../editor/typed";
 import { heldBack } from "../gestures";
-import { notice } from "../notices";
+import { dismissProblem, notice, openProblems, problemKey } from "../notices";
 import { stage } from "../playback/setup";
-import { connection, failure, latestVersion, playback } from "../state";
+import { connection, failure, isStale, isStandby, latestVersion, playback } from "../state";
+import { adviceForPerson, forPerson } from "../wording";
+import { LineLink } from "./line-link";
 import { point } from "./pointing";
 import { Unlock } from "./unlock";
 
-function Ask({ about }: { about: PointedAt }) {
-  const ask = (event: MouseEvent) => point(event, about);
+function Actions({ about, dismiss }: { about?: PointedAt; dismiss: () => void }) {
+  const ask = about && ((event: MouseEvent) => point(event, about));
   return (
-    <button type="button" class="quiet ask" onClick={ask} onContextMenu={ask}>
-      Ask
-    </button>
+    <div class="actions">
+      {ask && (
+        <button type="button" class="quiet ask" onClick={ask} onContextMenu={ask}>
+          Ask
+        </button>
+      )}
+      <button type="button" class="quiet dismiss" onClick={dismiss}>
+        Dismiss
+      </button>
+    </div>
   );
 }
 
-function Said({ problem }: { problem: Problem }) {
-  const { message, fix, line, track } = problem;
-  const ask = (event: MouseEvent) =>
-    point(event, { kind: "error", text: message, line: line ?? undefined, track: track ?? undefined });
+type ProblemProps = { title?: string; problem: Problem; code: string; dismiss: () => void };
+
+function ProblemText({ title, problem: { message, fix, line, track }, code, dismiss }: ProblemProps) {
+  const text = forPerson(message.replace(`Line ${line}: `, ""));
+  const about: PointedAt = { kind: "error", text, line: line ?? undefined, track: track ?? undefined };
   return (
     <>
-      {/* biome-ignore lint/a11y/noStaticElementInteractions: the button after it does the same */}
-      <span onContextMenu={ask}>
-        {!!line && <em>line {line}</em>} {message.replace(`Line ${line}: `, "")}{" "}
-        <span class="fix">{fix}</span>
-      </span>
-      <button type="button" class="quiet ask" onClick={ask} onContextMenu={ask}>
-        Ask
-      </button>
+      <p onContextMenu={(event) => point(event, about)}>
+        {title && <b>{title}</b>} {!!line && <LineLink code={code} line={line} />} <span>{text}</span>{" "}
+        {fix && <span class="fix">{adviceForPerson(fix)}</span>}
+      </p>
+      <Actions about={about} dismiss={dismiss} />
     </>
   );
 }
 
-export function Banners() {
-  const playHere = () => {
-    stage.tell("unlock");
-    greet(true);
-  };
+function Failure() {
+  const shown = failure.value;
+  // A line is counted in the code that failed, which for a change is the text as it was then.
+  const code = useMemo(() => shown?.code ?? typed.peek(), [shown]);
+  if (!shown) return null;
   return (
-    <aside class="banners" aria-live="polite">
-      {connection.value === "refused" && (
-        <p class="banner failure">
+    <div id="failure" class="banner failure">
+      <ProblemText title={shown.title} problem={shown} code={code} dismiss={() => (failure.value = null)} />
+    </div>
+  );
+}
+
+function Notice() {
+  if (!notice.value) return null;
+  const { title, text, bad, about } = notice.value;
+  return (
+    <div id="notice" class={bad ? "banner failure" : "banner"}>
+      <p>
+        <b>{title}</b> <span>{forPerson(text)}</span>
+      </p>
+      <Actions about={about} dismiss={() => (notice.value = null)} />
+    </div>
+  );
+}
+
+function Problems() {
+  const code = latestVersion.value?.code ?? "";
+  return openProblems.value.map((problem) => (
+    <div key={`${problem.line} ${problemKey(problem)}`} class="banner problem">
+      <ProblemText problem={problem} code={code} dismiss={() => dismissProblem(problem)} />
+    </div>
+  ));
+}
+
+function playHere(): void {
+  stage.tell("unlock");
+  greet(true);
+}
+
+function Connection() {
+  if (connection.value === "refused")
+    return (
+      <p class="banner failure">
+        <span>
           This address lacks Backline's token. Ask Claude to start Backline, or run{" "}
           <code>backline call start</code>.
-        </p>
-      )}
-      {connection.value === "standby" && (
-        <p class="banner">
-          <span>Backline plays in another tab.</span>
-          <button type="button" id="claim" onClick={playHere}>
-            Play here
-          </button>
-        </p>
-      )}
+        </span>
+      </p>
+    );
+  if (isStale.value)
+    return (
+      <p id="stale" class="banner warning">
+        <span>
+          <b>Backline is not answering</b> Requests, History, Rig and the set list may be out of date.{" "}
+          {isStandby.value
+            ? "The music is in another tab: play and stop it there."
+            : "Play, Stop and the Mixer still work, and your changes are stored once it is back."}
+        </span>
+      </p>
+    );
+  if (connection.value !== "standby") return null;
+  return (
+    <p class="banner">
+      <span>Backline plays in another tab.</span>
+      <button type="button" id="claim" onClick={playHere}>
+        Play here
+      </button>
+    </p>
+  );
+}
+
+export function Banners() {
+  return (
+    <div class="banners" aria-live="polite">
       <Unlock />
-      {failure.value && (
-        <p id="failure" class="banner failure">
-          <b>{failure.value.title}</b>
-          <Said problem={failure.value} />
-          <button type="button" class="quiet" onClick={() => (failure.value = null)}>
-            Dismiss
-          </button>
-        </p>
-      )}
+      <Failure />
+      <Notice />
       {heldBack.value && (
         <p id="held-back" class="banner">
           Your change plays once version {playback.value.waiting?.version} has taken over.
         </p>
       )}
-      {notice.value && (
-        <p id="notice" class={notice.value.bad ? "banner failure" : "banner"}>
-          <b>{notice.value.title}</b>
-          <span>{notice.value.text}</span>
-          {notice.value.about && <Ask about={notice.value.about} />}
-          <button type="button" class="quiet" onClick={() => (notice.value = null)}>
-            Dismiss
-          </button>
-        </p>
-      )}
-      {latestVersion.value?.problems.map((problem) => (
-        <p key={problem} class="banner problem">
-          <Said problem={problem} />
-        </p>
-      ))}
-    </aside>
+      <Connection />
+      <Problems />
+    </div>
   );
 }

@@ -29,6 +29,7 @@ export function opens(name: string, content: ComponentChildren) {
 
 function place(dialog: HTMLElement, { left, top, bottom }: Anchor): void {
   const below = bottom < innerHeight / 2;
+  dialog.style.left = "0"; // so that it is measured with all the room there is
   dialog.style.left = `${Math.max(Math.min(left, innerWidth - dialog.offsetWidth - MARGIN), MARGIN)}px`;
   dialog.style.top = below ? `${bottom + MARGIN}px` : "auto";
   dialog.style.bottom = below ? "auto" : `${innerHeight - top + MARGIN}px`;
@@ -40,11 +41,14 @@ function Dialog({ name, anchor, content }: Box) {
     const dialog = element.current as HTMLDialogElement;
     const outside = ({ target }: Event) => dialog.contains(target as Node) || closeBox();
     const onEscape = ({ key }: KeyboardEvent) => key === "Escape" && closeBox();
+    const keepInWindow = () => place(dialog, anchor);
     dialog.show();
-    place(dialog, anchor);
+    keepInWindow();
+    addEventListener("resize", keepInWindow);
     addEventListener("pointerdown", outside, true);
     addEventListener("keydown", onEscape, true);
     return () => {
+      removeEventListener("resize", keepInWindow);
       removeEventListener("pointerdown", outside, true);
       removeEventListener("keydown", onEscape, true);
       dialog.close(); // gives the focus back

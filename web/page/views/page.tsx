@@ -1,9 +1,13 @@
-/** The whole page. The code is at the centre, and the open view is docked under it or, for a show, around it. */
+/** The whole page. The open view is docked under the code or beside it; a show is laid out around it. */
+import { EditorView } from "@codemirror/view";
 import type { ComponentType } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { view } from "../editor/editor";
+import { dockSide } from "../layout";
 import { locked } from "../lock";
 import { choose, openView, VIEWS, type ViewName } from "../navigation";
 import { Banners } from "./banners";
+import { Dock, MoveDock } from "./dock";
 import { Floating } from "./floating";
 import { History } from "./history/history";
 import { Lock } from "./lock";
@@ -17,7 +21,37 @@ import { Discard, Transport } from "./transport";
 
 const DOCKED: Partial<Record<ViewName, ComponentType>> = { Mixer, Timeline, History, Rig };
 
-const mountEditor = (element: HTMLElement | null) => element?.append(view.dom);
+/** A banner takes its room from the bottom of the code, and must not take the line that is being typed. */
+function keepCursorInSight(): () => void {
+  let bottomBefore = 0;
+  const observer = new ResizeObserver(() => {
+    const { bottom } = view.scrollDOM.getBoundingClientRect();
+    const { head } = view.state.selection.main;
+    const cursor = view.hasFocus ? view.coordsAtPos(head) : null;
+    if (cursor && cursor.bottom > bottom && cursor.top < bottomBefore)
+      view.dispatch({ effects: EditorView.scrollIntoView(head) });
+    bottomBefore = bottom;
+  });
+  observer.observe(view.scrollDOM);
+  return () => observer.disconnect();
+}
+
+function Code() {
+  const holder = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    holder.current?.append(view.dom);
+    // What is typed at a show is a request, and not code.
+    if (openView.peek() !== "Show") view.focus();
+    return keepCursorInSight();
+  }, []);
+  return (
+    <main>
+      {locked.value && <h1 class="unseen">Backline</h1>}
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the editor inside it takes the keys */}
+      <div id="editor" ref={holder} inert={locked.value} onContextMenu={pointAtLine} />
+    </main>
+  );
+}
 
 function Tabs() {
   return (
@@ -35,6 +69,7 @@ function Tabs() {
           {name}
         </button>
       ))}
+      <MoveDock disabled={!DOCKED[openView.value]} />
     </nav>
   );
 }
@@ -56,16 +91,20 @@ export function Page() {
   return (
     <div id="page" class={showing ? "showing" : ""}>
       {host && <Transport />}
-      <main ref={mountEditor} inert={!host} onContextMenu={pointAtLine} />
-      {host && <Discard />}
+      <div class={`workspace ${dockSide.value}`}>
+        <div class="code-pane">
+          <Code />
+          {host && <Discard />}
+          <Caption />
+          {host && <Banners />}
+        </div>
+        {Docked && (
+          <Dock name={name}>
+            <Docked />
+          </Dock>
+        )}
+      </div>
       {showing && <Show />}
-      <Caption />
-      {host && <Banners />}
-      {Docked && (
-        <section id="dock" aria-label={name} tabIndex={-1}>
-          <Docked />
-        </section>
-      )}
       <footer>
         {host && <Tabs />}
         <RequestBar />
