@@ -9,6 +9,14 @@ export function stereoGain(context: BaseAudioContext): GainNode {
   return new GainNode(context, { channelCount: 2, channelCountMode: "explicit" });
 }
 
+/** Strudel builds its output as wide as the destination says that it can be. */
+export function poseAsStereo(context: BaseAudioContext): void {
+  const two = { value: 2, writable: true };
+  const posing = Object.defineProperties(context.destination, { maxChannelCount: two, channelCount: two });
+  // WebKit collects a node's script object, with all that was set on it, unless something holds it.
+  Object.defineProperty(context, "destination", { value: posing });
+}
+
 const meterSamples = new Float32Array(2048);
 
 export function peakOf(meter: AnalyserNode): number {

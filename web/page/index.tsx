@@ -22,7 +22,7 @@ if (token) {
   // The browser's own menu would offer guests Back and Reload.
   addEventListener("contextmenu", (event) => locked.value && event.preventDefault());
   for (const gesture of ["click", "keydown"]) {
-    addEventListener(gesture, () => needsClick.value && stage.tell("unlock"), true);
+    addEventListener(gesture, () => needsClick.value && stage.passGesture(), true);
   }
   addEventListener("pagehide", () => notify("bye", {}));
 }

@@ -8,20 +8,19 @@ import { sound } from "../audio/voice";
 import type { SoundUse } from "../common/sandbox-messages";
 import type { Piece } from "../strudel/piece";
 import { keyOf, soundName, soundUses } from "../strudel/sounds";
-import { type Offline, QUANTUM } from "./offline";
+import { duck } from "./ducks";
+import type { Offline } from "./offline";
 import { type Findings, type Order, trackOf } from "./order";
 import type { Outbox } from "./outbox";
+import { QUANTUM, STEP_FRAMES } from "./pace";
 
-const STEP_FRAMES = 16 * QUANTUM;
-/** A voice counts towards the limit once it is scheduled, so this must not exceed the stage's look-ahead. */
-const LEAD_SECONDS = 0.05;
-/** Strudel begins a duck from a callback this long before it is due. */
-const DUCK_SECONDS = 0.01;
+/** Some sounds begin a little before their event. */
+const SECONDS_BEFORE_FIRST_BAR = 0.1;
 const MIX = "mix";
 
 /** The frame of the audio clock at which the kept bars begin. */
 function firstFrame({ first_bar, from_bar, cps, rate }: Order): number {
-  return Math.ceil((((from_bar - first_bar) / cps + 2 * LEAD_SECONDS) * rate) / QUANTUM) * QUANTUM;
+  return Math.ceil((((from_bar - first_bar) / cps + SECONDS_BEFORE_FIRST_BAR) * rate) / QUANTUM) * QUANTUM;
 }
 
 export const framesToRender = (order: Order) => firstFrame(order) + order.frames + 2 * QUANTUM;
@@ -32,8 +31,6 @@ export class Performance {
   private loaded = new Set<string>();
   private due: Loose[] = [];
   private nextBar: number;
-  /** Frames at which the audio must wait for a duck. */
-  private stops: number[] = [];
 
   constructor(
     private order: Order,
@@ -46,19 +43,19 @@ export class Performance {
     // Strudel's own `.bus()` lets one track feed another, so all the stems must share those.
     const shared = getSuperdoughAudioController();
     shared.constructor.prototype.getBus = shared.getBus.bind(shared);
+    Object.getPrototypeOf(shared.getOrbit(1, [0, 1])).duck = duck;
     for (const { name, muted } of piece.tracks) if (!muted) this.busFor(name);
   }
 
   async render(offline: Offline): Promise<void> {
     const { length, sampleRate } = offline.context;
-    for (let frame = 0; frame < length; ) {
-      await this.scheduleUntil((frame + STEP_FRAMES) / sampleRate + LEAD_SECONDS);
+    for (let frame = STEP_FRAMES; ; frame += STEP_FRAMES) {
+      await this.scheduleUntil(frame / sampleRate + offline.leadSeconds);
       await this.outbox.room();
-      this.stops = this.stops.filter((stop) => stop > frame);
-      frame = Math.min(frame + STEP_FRAMES, ...this.stops);
-      await offline.runTo(frame < length - QUANTUM ? frame : undefined);
       if (frame >= length - QUANTUM) break;
+      await offline.runTo(frame);
     }
+    await offline.runTo();
     const totals = await Promise.all(this.taps.map((tap) => tap.totals));
     this.findings.levels = {
       peak: Math.max(0, ...totals.map(({ peak }) => peak)),
@@ -134,12 +131,11 @@ export class Performance {
   }
 
   private async play(hap: Loose): Promise<void> {
-    const { cps, rate } = this.order;
+    const { cps } = this.order;
     const [track, at] = [trackOf(hap), this.timeAt(hap.whole.begin)];
     const bus = this.busFor(track);
     const { duckorbit, duckonset, duckattack, duckdepth } = hap.value ?? {};
     if (duckorbit !== undefined) {
-      this.stops.push((Math.ceil(((at - DUCK_SECONDS) * rate) / QUANTUM) + 1) * QUANTUM);
       for (const other of this.buses.values()) {
         const rest = { s: "~", duckorbit, duckonset, duckattack, duckdepth };
         if (other !== bus) other.play(track, rest, at, 0, cps, 0);

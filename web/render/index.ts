@@ -11,15 +11,16 @@ import { MOST_VOICES } from "../strudel/realm";
 import { installScope } from "../strudel/scope";
 import { framesToRender, Performance } from "./audio";
 import { listNotes } from "./notes";
-import { Offline, QUANTUM } from "./offline";
+import { openOffline } from "./offline";
 import { Findings, type Order } from "./order";
 import { Outbox } from "./outbox";
+import { QUANTUM } from "./pace";
 
 const outbox = new Outbox();
 const findings = new Findings();
 
 async function render(order: Order): Promise<void> {
-  const offline = new Offline(order.format === "midi" ? QUANTUM : framesToRender(order), order.rate);
+  const offline = await openOffline(order.format === "midi" ? QUANTUM : framesToRender(order), order.rate);
   const { context } = offline;
   setAudioContext(context);
   setTime(() => order.first_bar + context.currentTime * order.cps);

@@ -1,8 +1,10 @@
 /** Relates the audio clock to the system's, and that to the daemon's. Both drift, so it keeps measuring. */
+import { engine } from "../common/engine";
 import type { Reading } from "./dropouts";
 
 const ROUND_TRIPS_KEPT = 24;
 const OUTPUT_STAMPS_KEPT = 25;
+const LAGS_KEPT = 12;
 /** A stamp this far from the others shows a dropout, after which the older ones are wrong. */
 const JUMP_SECONDS = 0.04;
 
@@ -11,6 +13,7 @@ const now = () => performance.now() / 1000;
 export class Clocks {
   private trips: { seconds: number; offset: number }[] = [];
   private stamps: number[] = [];
+  private lags: number[] = [];
 
   constructor(
     private context: AudioContext,
@@ -29,10 +32,12 @@ export class Clocks {
 
   /** Says whether the audio clock has jumped against the daemon's. */
   measureOutput(): boolean {
-    const { contextTime, performanceTime } = this.context.getOutputTimestamp();
-    if (this.context.state !== "running") this.stamps = [];
-    if (this.context.state !== "running" || !contextTime || !performanceTime) return false;
-    const stamp = performanceTime / 1000 - contextTime;
+    if (this.context.state !== "running") {
+      [this.stamps, this.lags] = [[], []];
+      return false;
+    }
+    const stamp = engine === "chromium" ? this.reportedStamp() : this.estimatedStamp();
+    if (stamp === undefined) return false;
     const jumped = Math.abs(stamp - (this.usualStamp ?? stamp)) > JUMP_SECONDS;
     this.stamps = [...(jumped ? [] : this.stamps.slice(1 - OUTPUT_STAMPS_KEPT)), stamp];
     return jumped;
@@ -71,6 +76,22 @@ export class Clocks {
   /** The time on the audio clock that is being heard. Unlike the clock itself, it moves smoothly. */
   get heardTime(): number {
     return Math.min(now() - this.outputOffset, this.context.currentTime);
+  }
+
+  private reportedStamp(): number | undefined {
+    const { contextTime, performanceTime } = this.context.getOutputTimestamp();
+    return contextTime && performanceTime ? performanceTime / 1000 - contextTime : undefined;
+  }
+
+  /**
+   * Firefox's timestamp leaves the latency out, and WebKitGTK's runs at twice the speed. The audio clock moves a
+   * buffer at a time, so the least of its recent lags is the one that was read just after a move.
+   */
+  private estimatedStamp(): number | undefined {
+    const { currentTime, outputLatency } = this.context;
+    if (!currentTime) return undefined;
+    this.lags = [...this.lags.slice(1 - LAGS_KEPT), now() - currentTime];
+    return Math.min(...this.lags) + (outputLatency || 0);
   }
 
   /** The median, which ignores a late callback. */

@@ -3,7 +3,7 @@ import { getIsStarted, setCpsFunc, setIsStarted, setTime } from "@strudel/core";
 import { initAudio, setAudioContext } from "@strudel/webaudio";
 import { load } from "../audio/loader";
 import { Master } from "../audio/master";
-import { Peer, portFromPage, within } from "../common/peer";
+import { Peer, portFromPage } from "../common/peer";
 import type { Activation, Compiled, Problem, Segment } from "../common/sandbox-messages";
 import { explain } from "../strudel/explain";
 import { installMirror } from "../strudel/mirror";
@@ -15,6 +15,7 @@ import { audition } from "./audition";
 import { capture } from "./capture";
 import { Clocks } from "./clocks";
 import { DropoutWatch } from "./dropout-watch";
+import { Output } from "./output";
 import type { StageParts } from "./parts";
 import { Player } from "./player";
 import { spectrum } from "./spectrum";
@@ -23,8 +24,6 @@ import { Visuals } from "./visuals";
 
 const TICK_MILLISECONDS = 25;
 const TICKS = { pulse: 2, idlePulse: 8, anchor: 20, daemonClock: 80 };
-/** The longest wait for the audio clock to start. If the browser wants a click first, it never does. */
-const AUDIO_START_MILLISECONDS = 3000;
 
 /** A hidden tab's own timers run once a second at best; a worker's are not held back. */
 function everyTick(work: (count: number) => void): void {
@@ -43,8 +42,8 @@ async function main(): Promise<void> {
   // The CSP does not cover WebRTC.
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
   installMirror(new URL("samples/", location.href).href);
-  // Events are scheduled ahead, so a longer buffer delays nothing, and it rides out a busy moment.
-  const context: AudioContext = setAudioContext(new AudioContext({ latencyHint: "playback" }));
+  const output = new Output();
+  const context: AudioContext = setAudioContext(output.context);
   const [master] = await Promise.all([Master.on(context), initAudio({ maxPolyphony: MOST_VOICES })]);
   const clocks = new Clocks(context, () => page.request("time"));
   const heardBar = () => player.tempo?.barAt(clocks.heardTime);
@@ -86,14 +85,7 @@ async function main(): Promise<void> {
   await installScope();
 
   async function unlock(): Promise<void> {
-    await within(context.state === "running" ? AUDIO_START_MILLISECONDS : 300, context.resume());
-    for (
-      let waited = 0;
-      context.state === "running" && !context.currentTime && waited < AUDIO_START_MILLISECONDS;
-      waited += 10
-    ) {
-      await new Promise((resolve) => setTimeout(resolve, 10));
-    }
+    await output.start();
     reportPlayback();
   }
 
@@ -121,8 +113,7 @@ async function main(): Promise<void> {
       compiled: Compiled;
       seconds: number;
     }): Promise<{ failure?: Problem }> {
-      if (!context.destination.maxChannelCount)
-        throw new Error("The browser has no audio output to play on.");
+      if (!output.exists) throw new Error("The browser has no audio output to play on.");
       staged?.retire();
       staged = undefined;
       // A slow evaluation would outlast the look-ahead, so the music is scheduled past it first.

@@ -96,6 +96,11 @@ export class StageFrame implements Stage {
     this.measured = this.request("linked").catch(() => {});
   }
 
+  /** Call it while the person's click or key is being handled. Only a window message carries that along. */
+  passGesture(): void {
+    this.sandbox.then(({ element }) => element.contentWindow?.postMessage("gesture", "*"));
+  }
+
   async load(trial: Passed): Promise<Loaded[]> {
     return v.parse(v.array(Loaded), await this.request("load", trial.sounds));
   }
