@@ -31,6 +31,13 @@ async def open_view(tab, name):
     await tab.do(lambda page: page.wait_for_selector(f"#view-{name}[aria-pressed=true]"))
 
 
+async def resize(tab, width, height):
+    await tab.do(lambda page: page.set_viewport_size({"width": width, "height": height}))
+    await tab.do(
+        lambda page: page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    )
+
+
 async def ask(tab, text, field="#request"):
     await tab.do(lambda page: page.fill(field, text))
     await tab.do(lambda page: page.press(field, "Enter"))

@@ -5,7 +5,7 @@ import pytest
 from tests.support.accessibility import accessibility_findings, small_text
 from tests.support.home import until
 from tests.support.page import model_and_tab
-from tests.support.views import SIXTEEN_TRACKS, VIEWS, ask, count, open_view
+from tests.support.views import SIXTEEN_TRACKS, VIEWS, ask, count, open_view, resize
 
 FLAWED = 'const bpm = 90\nsetcpm(bpm/4)\nkick: s("bd*4").cps("<1 2>")\noops: s("qqqqqqqq")'
 OUTSIDE_THE_WINDOW = """() => [...document.querySelectorAll("header *, footer *, .banners button, dialog")]
@@ -23,13 +23,6 @@ async def appears(tab, selector):
 
 async def goes(tab, selector):
     await tab.do(lambda page: page.wait_for_selector(selector, state="detached"))
-
-
-async def resize(tab, width, height):
-    await tab.do(lambda page: page.set_viewport_size({"width": width, "height": height}))
-    await tab.do(
-        lambda page: page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-    )
 
 
 async def type_keys(tab, text):

@@ -39,6 +39,7 @@ async def test_peoples_text_stays_text(home):
         await model.call("start_session", title=MARKUP)
         await model.call("play_pattern", code=code, title=MARKUP)
         await model.call("favorite_version", id=1, name=f"best {MARKUP}")
+        await open_view(tab, "show")
         await ask(tab, MARKUP)
         request = await next_request(model)
         assert request["text"] == MARKUP

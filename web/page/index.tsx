@@ -2,10 +2,10 @@
 import "./style.css";
 import { render } from "preact";
 import { greet, tabHandlers } from "./actions";
+import { guardInput } from "./guard";
 import { onKey } from "./keys";
 import { connect, linkHandlers, notify } from "./link/connection";
 import { token } from "./link/secrets";
-import { locked } from "./lock";
 import { announcerHandlers } from "./playback/announcer";
 import { captureHandlers } from "./playback/capture";
 import { warmUp } from "./playback/checker";
@@ -18,9 +18,8 @@ import { Page } from "./views/page";
 if (token) {
   startPlayback();
   warmUp();
+  guardInput();
   addEventListener("keydown", onKey, true);
-  // The browser's own menu would offer guests Back and Reload.
-  addEventListener("contextmenu", (event) => locked.value && event.preventDefault());
   for (const gesture of ["click", "keydown"]) {
     addEventListener(gesture, () => needsClick.value && stage.passGesture(), true);
   }

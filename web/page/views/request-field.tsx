@@ -1,27 +1,56 @@
 /** A line to type a request in. Enter sends it, and text that could not be sent comes back. */
-import { useSignal } from "@preact/signals";
+import { useSignal, useSignalEffect } from "@preact/signals";
+import { useRef } from "preact/hooks";
 import { type Pointed, submit } from "../requests";
 
 type Props = { id: string; placeholder: string; pointed?: Pointed; onSent?: () => void };
 
-export function RequestField({ id, placeholder, pointed, onSent }: Props) {
-  const refusal = useSignal<string | undefined>(undefined);
+const REFUSAL_MILLISECONDS = 10_000;
 
-  async function send(event: SubmitEvent): Promise<void> {
+export function RequestField({ id, placeholder, pointed, onSent }: Props) {
+  const field = useRef<HTMLInputElement>(null);
+  const refusal = useSignal<string | undefined>(undefined);
+  const clearRefusal = () => {
+    refusal.value = undefined;
+  };
+  // Whoever it was for may have walked away.
+  useSignalEffect(() => {
+    const timer = refusal.value ? setTimeout(clearRefusal, REFUSAL_MILLISECONDS) : undefined;
+    return () => clearTimeout(timer);
+  });
+
+  async function send(event: Event): Promise<void> {
     event.preventDefault();
-    const input = (event.currentTarget as HTMLFormElement).elements.namedItem(id) as HTMLInputElement;
+    const input = field.current as HTMLInputElement;
     const text = input.value.trim();
     if (!text) return;
     // Cleared at once, so that the next request can be typed while this one travels.
     input.value = "";
-    refusal.value = await submit(text, pointed);
-    if (refusal.value) input.value = `${text} ${input.value}`.trim();
-    else onSent?.();
+    clearRefusal();
+    const reason = await submit(text, pointed);
+    if (!reason) return onSent?.();
+    refusal.value = reason;
+    input.value = `${text} ${input.value}`.trim();
+  }
+
+  function onKey(event: KeyboardEvent): void {
+    if (event.key === "Escape") clearRefusal();
+    // Not every browser submits a form on these.
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) send(event);
   }
 
   return (
     <form class="request-field" onSubmit={send}>
-      <input id={id} type="text" autocomplete="off" aria-label={placeholder} placeholder={placeholder} />
+      <input
+        ref={field}
+        id={id}
+        type="text"
+        autocomplete="off"
+        aria-label={placeholder}
+        placeholder={placeholder}
+        onInput={clearRefusal}
+        onKeyDown={onKey}
+      />
       <button type="submit">Send</button>
       {refusal.value && (
         <p class="refusal" role="alert">

@@ -1,12 +1,16 @@
 /** What the room sees, laid out around the code: what plays, the requests, the set list and the spectrum. */
+
+import { useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
 import { pieceTitle } from "../gestures";
+import { locked } from "../lock";
 import { requests } from "../requests";
 import { head, playback, topic } from "../state";
-import { RequestList } from "./requests";
+import { opensAllRequests, RequestList } from "./requests";
 import { Spectrum } from "./spectrum";
 import { timeOfDay } from "./time";
 
-const SHOWN = { requests: 6, queued: 2, played: 8 };
+const SHOWN = { queued: 2, played: 8 };
 const LONG_CAPTION = 240;
 const UNTITLED = "Untitled";
 
@@ -32,7 +36,7 @@ function NowPlaying() {
   const standing = audio === "locked" ? "Click for sound" : version === null ? "Stopped" : "Now playing";
   const title = running?.now?.title || pieceTitle.value || (head.value ? UNTITLED : "Backline");
   return (
-    <section class="now">
+    <section class="now" aria-label="What plays">
       <h2>
         <span class={version === null ? "state" : "state running"}>{standing}</span>
         <span id="show-title">{running?.title}</span>
@@ -69,13 +73,31 @@ function SetList() {
 }
 
 function Wishes() {
-  // What the host has dismissed is not for the room to read.
-  const shown = (requests.value ?? []).filter(({ state }) => state !== "dismissed" && state !== "expired");
+  const shown = (requests.value ?? []).filter(({ on_screen }) => on_screen);
+  const scroller = useRef<HTMLDivElement>(null);
+  const overflows = useSignal(false);
+  useEffect(() => {
+    const element = scroller.current as HTMLDivElement;
+    const sizes = new ResizeObserver(() => (overflows.value = element.scrollHeight > element.clientHeight));
+    for (const each of [element, ...element.children]) sizes.observe(each);
+    return () => sizes.disconnect();
+  }, []);
+  // A guest may have scrolled, and the next one must see their own request.
+  useEffect(() => scroller.current?.scrollTo(0, 0), [shown[0]?.id]);
   return (
     <section class="wishes">
-      <h2>Requests</h2>
-      <RequestList shown={shown.slice(0, SHOWN.requests)} />
-      {!shown.length && <p class="empty">Type one below.</p>}
+      <div class="heading">
+        <h2>Requests</h2>
+        {!locked.value && !!requests.value?.length && (
+          <button type="button" id="all-requests" class="quiet" {...opensAllRequests}>
+            Show all
+          </button>
+        )}
+      </div>
+      <div ref={scroller} class="scroller" tabIndex={overflows.value || !locked.value ? 0 : undefined}>
+        <RequestList shown={shown} />
+        {!shown.length && <p class="empty">Type one below.</p>}
+      </div>
     </section>
   );
 }
@@ -85,7 +107,7 @@ export function Show() {
     <>
       <NowPlaying />
       <Spectrum />
-      <aside class="programme">
+      <aside class="programme" aria-label="Requests and set list">
         <Wishes />
         <SetList />
       </aside>

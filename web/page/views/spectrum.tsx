@@ -64,5 +64,6 @@ function animate(canvas: HTMLCanvasElement): () => void {
 export function Spectrum() {
   const canvas = useRef<HTMLCanvasElement>(null);
   useEffect(() => animate(canvas.current as HTMLCanvasElement), []);
-  return <canvas ref={canvas} id="spectrum" />;
+  // biome-ignore lint/a11y/noAriaHiddenOnFocusable: a canvas takes no focus
+  return <canvas ref={canvas} id="spectrum" aria-hidden="true" />;
 }

@@ -29,7 +29,8 @@ export function Diff({ before, after }: { before: string; after: string }) {
     { value: fresh, removed: false, added: true },
   ];
   return (
-    <pre class="diff">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it
+    <pre class="diff" tabIndex={0}>
       {parts.map(({ value, added, removed }, index) => {
         const [previous, next] = [parts[index - 1], parts[index + 1]];
         if (removed) return <del>{marked(value, next?.added ? next.value : undefined)}</del>;

@@ -1,116 +1,13 @@
 /** Every version there has been: its place in the tree, what it changed, and the way back to it. */
 import { useSignal } from "@preact/signals";
-import { useEffect, useState } from "preact/hooks";
-import { attempt } from "../../notices";
-import { connection, head } from "../../state";
-import { withFields } from "../floating";
-import { duration } from "../time";
-import { Diff } from "./diff";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { head, topic } from "../../state";
+import { Detail } from "./detail";
+import { Star } from "./favorite";
 import { Branches, junctionsOf, MOST_COLUMNS } from "./tree";
+import { dateAndTime, list, type Query, restore, useLoaded, type Version } from "./versions";
 
-type Version = {
-  id: number;
-  parent: number | null;
-  time: string;
-  seconds_played: number;
-  origin: string;
-  first_line: string;
-  label?: string;
-  favorite?: string;
-};
-type Page = { versions: Version[]; next_offset?: number };
-
-const PAGE_SIZE = 60;
-const UNREAD = "History not read";
-const ORIGINS: Record<string, string> = { hand: "by hand", command: "by command", show: "by the show" };
-
-/** The latest result of `load`, which runs again when one of `inputs` changes or the daemon is back. */
-function useLoaded<Data>(load: () => Promise<Data | undefined>, inputs: unknown[]): Data | undefined {
-  const [data, setData] = useState<Data>();
-  const linked = connection.value !== "connecting";
-  useEffect(() => {
-    let wanted = true;
-    if (linked) load().then((loaded) => wanted && loaded && setData(loaded));
-    return () => {
-      wanted = false;
-    };
-  }, [linked, ...inputs]);
-  return data;
-}
-
-async function list(query: object, pages: number): Promise<Page | undefined> {
-  const all: Page = { versions: [], next_offset: 0 };
-  for (let page = 0; page < pages && all.next_offset !== undefined; page++) {
-    const answer = await attempt<Page>(UNREAD, "list_history", {
-      ...query,
-      limit: PAGE_SIZE,
-      offset: all.next_offset,
-    });
-    if (!answer) return undefined;
-    all.versions.push(...answer.data.versions);
-    all.next_offset = answer.data.next_offset;
-  }
-  return all;
-}
-
-async function codeOf(version: number | null): Promise<string> {
-  return (version && (await attempt(UNREAD, "get_code", { version }))?.text) || "";
-}
-
-const restore = (id: number, at = "now") => attempt("Not restored", "restore_version", { id, at });
-
-type Naming = (id: number, name: string) => void;
-
-function Detail({ version, name }: { version: Version; name: Naming }) {
-  const { id, parent, time, origin, seconds_played, favorite = "" } = version;
-  const againstNow = useSignal(false);
-  const base = againstNow.value ? (head.value?.version ?? null) : parent;
-  const codes = useLoaded(() => Promise.all([codeOf(base), codeOf(id)]), [base, id]);
-  return (
-    <div class="detail">
-      <div class="tools">
-        <h3>Version {id}</h3>
-        <span class="facts">
-          {ORIGINS[origin] ?? "by a client"}, {time.slice(0, -3)}, played {duration(seconds_played)}
-        </span>
-        <button type="button" id="restore" onClick={() => restore(id)}>
-          Restore
-        </button>
-        <button type="button" onClick={() => restore(id, "bar")}>
-          On the bar
-        </button>
-      </div>
-      {codes && <Diff before={codes[0]} after={codes[1]} />}
-      <div class="tools">
-        <button
-          type="button"
-          class="quiet"
-          aria-pressed={!againstNow.value}
-          onClick={() => (againstNow.value = false)}
-        >
-          What it changed
-        </button>
-        <button
-          type="button"
-          class="quiet"
-          aria-pressed={againstNow.value}
-          onClick={() => (againstNow.value = true)}
-        >
-          Against now
-        </button>
-        <form key={`${id} ${favorite}`} onSubmit={withFields((fields) => name(id, fields.name ?? ""))}>
-          <input
-            name="name"
-            maxLength={200}
-            defaultValue={favorite}
-            aria-label="Name as a favourite"
-            placeholder="Name as a favourite"
-          />
-        </form>
-      </div>
-    </div>
-  );
-}
+const favoriteChanges = topic("favorites");
 
 function onArrow(event: KeyboardEvent): void {
   const row = (event.target as Element).closest("li");
@@ -120,26 +17,54 @@ function onArrow(event: KeyboardEvent): void {
   next.querySelector("button")?.focus();
 }
 
+function whyEmpty({ filter, favorites }: Query): string {
+  if (filter) return `No ${favorites ? "favourite" : "version"} has “${filter}” in its code, label or name.`;
+  return favorites ? "No favourites yet. Click a version's star to make it one." : "No versions here yet.";
+}
+
+function Summary({ version }: { version: Version }) {
+  const { id, changed, label, favorite } = version;
+  return (
+    <>
+      <span class="number">{id}</span>
+      <span class="summary">
+        <span class="changed" title={changed}>
+          {changed}
+        </span>
+        <span class="label">
+          {favorite && <b>{favorite}</b>} {label !== favorite && label}
+        </span>
+        <time>{dateAndTime(version)}</time>
+      </span>
+    </>
+  );
+}
+
 export function History() {
-  const [filter, favorites, pages, renamings] = [useSignal(""), useSignal(false), useSignal(1), useSignal(0)];
+  const [filter, favorites, pages] = [useSignal(""), useSignal(false), useSignal(1)];
   const picked = useSignal<number | null>(null);
+  /** Where there is room for only one, whether that is the version and not the list. */
+  const isOpened = useSignal(false);
+  const root = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    // The half that had the focus may just have been hidden.
+    const next = isOpened.value ? "#back-to-versions" : ".picked .version";
+    root.current?.querySelector<HTMLElement>(next)?.focus();
+  }, [isOpened.value]);
+
   const query = { filter: filter.value || undefined, favorites: favorites.value };
   const now = head.value?.version;
   const page = useLoaded(
     () => list(query, pages.value),
-    [...Object.values(query), pages.value, renamings.value, now],
+    [...Object.values(query), pages.value, favoriteChanges.value, now],
   );
   const versions = page?.versions ?? [];
   const shown = versions.find(({ id }) => id === (picked.value ?? now)) ?? versions[0];
   // A filtered list has no tree to show.
-  const junctions = query.filter || query.favorites ? [] : junctionsOf(versions);
+  const junctions = page?.query.filter || page?.query.favorites ? [] : junctionsOf(versions);
   const columns = Math.min(junctions.at(-1)?.below.length ?? 0, MOST_COLUMNS);
-  const name: Naming = async (id, name) => {
-    await attempt("Not marked", "favorite_version", { id, name });
-    renamings.value++;
-  };
   return (
-    <div class="history">
+    <div ref={root} class={isOpened.value && shown ? "history opened" : "history"}>
       <div class="list">
         <div class="tools">
           <input
@@ -158,35 +83,29 @@ export function History() {
             Favourites
           </button>
         </div>
+        {page && !shown && (
+          <p class="empty" role="status">
+            {whyEmpty(page.query)}
+          </p>
+        )}
         <ol class="versions" onKeyDown={onArrow}>
-          {versions.map(({ id, label, favorite, first_line, time }, index) => {
-            const tabIndex = id === shown?.id ? 0 : -1;
+          {versions.map((version, index) => {
+            const { id } = version;
+            const tabIndex = version === shown ? 0 : -1;
             const pick = () => (picked.value = id);
+            const open = () => ([picked.value, isOpened.value] = [id, true]);
             return (
               <li
                 key={id}
                 data-version={id}
-                class={id === shown?.id ? "picked" : ""}
+                class={version === shown ? "picked" : ""}
                 aria-current={id === now}
               >
-                <button type="button" class="version" tabIndex={tabIndex} onFocus={pick} onClick={pick}>
+                <button type="button" class="version" tabIndex={tabIndex} onFocus={pick} onClick={open}>
                   {junctions[index] && <Branches junction={junctions[index]} columns={columns} />}
-                  <span class="number">{id}</span>
-                  <span class="label">
-                    {favorite && favorite !== label && <b>{favorite}</b>} {label ?? <code>{first_line}</code>}
-                  </span>
-                  <time>{time.slice(-8, -3)}</time>
+                  <Summary version={version} />
                 </button>
-                <button
-                  type="button"
-                  class="quiet star"
-                  tabIndex={tabIndex}
-                  aria-label={`Favourite version ${id}`}
-                  aria-pressed={!!favorite}
-                  onClick={() => name(id, favorite ? "" : (label ?? `Version ${id}`))}
-                >
-                  {favorite ? "★" : "☆"}
-                </button>
+                <Star version={version} tabIndex={tabIndex} />
                 <button type="button" class="quiet restore" tabIndex={tabIndex} onClick={() => restore(id)}>
                   Restore
                 </button>
@@ -202,7 +121,13 @@ export function History() {
           )}
         </ol>
       </div>
-      {shown ? <Detail version={shown} name={name} /> : page && <p class="empty">No versions here yet.</p>}
+      {shown && (
+        <Detail
+          version={shown}
+          onNaming={() => (picked.value = shown.id)} // or a new version would take the field away
+          onBack={() => (isOpened.value = false)}
+        />
+      )}
     </div>
   );
 }

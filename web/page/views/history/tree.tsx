@@ -5,6 +5,7 @@ type Version = { id: number; parent: number | null };
 export type Junction = { id: number; column: number; above: (number | null)[]; below: (number | null)[] };
 
 export const MOST_COLUMNS = 6;
+const COLUMN_REM = 0.75;
 
 export function junctionsOf(versions: Version[]): Junction[] {
   let lines: (number | null)[] = [];
@@ -26,9 +27,16 @@ export function Branches({ junction, columns }: { junction: Junction; columns: n
   });
   const leaving = below[column] === null ? "" : `M${x(column)} 1V2`;
   return (
-    <svg class="branches" viewBox={`0 0 ${columns} 2`} aria-hidden="true">
+    <svg
+      class="branches"
+      viewBox={`0 0 ${columns} 2`}
+      preserveAspectRatio="none"
+      style={{ width: `${columns * COLUMN_REM}rem` }}
+      aria-hidden="true"
+    >
       <path d={arriving.join("") + leaving} />
-      <circle cx={x(column)} cy={1} r={0.24} />
+      {/* A line of no length, since a circle would be stretched with the row. */}
+      <path class="dot" d={`M${x(column)} 1h0.001`} />
     </svg>
   );
 }
