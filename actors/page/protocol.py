@@ -200,7 +200,11 @@ class Activated:
 
 @dataclass(frozen=True)
 class Activate(ToPage[Activated], method="activate"):
-    """The staged code takes over at the first multiple of `every_bars` (0 is at once) from `from_bar` on."""
+    """The staged code takes over at the first multiple of `every_bars` (0 is at once) from `from_bar` on.
+
+    With `amends` it takes that version's place: on its bar if it waits, and otherwise at once, while a change
+    that waits goes on waiting. That is refused if another version has taken over meanwhile.
+    """
 
     version: int
     every_bars: int
@@ -209,6 +213,7 @@ class Activate(ToPage[Activated], method="activate"):
     fade_bars: float
     beats_per_bar: float
     join: Beat | None
+    amends: int | None = None
 
 
 @dataclass(frozen=True)
@@ -539,6 +544,11 @@ class Volume:
     ceiling_db: float = 0.0  # the person's own setting
 
 
+class HeardVersion(TypedDict):
+    version: int
+    code: str
+
+
 class Head(TypedDict):
     """The version that edits start from: the waiting one, or else the one that plays or played last."""
 
@@ -547,6 +557,7 @@ class Head(TypedDict):
     label: str | None
     origin: str
     beats_per_bar: float
+    playing: HeardVersion | None  # what plays while this one waits
 
 
 class InstrumentRow(TypedDict):

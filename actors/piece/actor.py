@@ -1,15 +1,23 @@
 """The piece actor. It puts every change in order, whoever makes it: check, store, play, reply."""
 
-import time
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import trio
 
 from backline.actors.outputs.registry import Outputs
 from backline.actors.page.messages import AwaitReturn, CallPage, PageJoined, Reintroduce
-from backline.actors.page.protocol import FAVORITES, HEAD, Activate, Activated, Beat, EditsStored, Head
+from backline.actors.page.protocol import (
+    FAVORITES,
+    HEAD,
+    Activate,
+    Activated,
+    Beat,
+    EditsStored,
+    Head,
+    HeardVersion,
+)
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, StoppedFirst
 from backline.actors.runtime.ref import Ref
@@ -20,14 +28,17 @@ from . import memory
 from .check import Checker
 from .edits import apply_edits, cleaned
 from .history import History
+from .labels import label_of
 from .messages import (
     Accepted,
+    Amended,
     Change,
     Changed,
     CheckCode,
     Checked,
     Edits,
     Favorite,
+    Gesture,
     GetState,
     GetVersion,
     ListHistory,
@@ -40,7 +51,8 @@ from .messages import (
 )
 from .playback import PlaybackState
 from .recovery import Recovery
-from .tempo_text import beats_per_bar, with_tempo
+from .replies import verdict, with_note, with_true_tempo
+from .tempo_text import beats_per_bar, tempo_as_written, with_tempo
 from .tracker import PlaybackTracker
 
 # The longest that a question waits for a page that plays on without its link.
@@ -89,12 +101,14 @@ class Piece(Actor):
         try:
             with self.stops.unless_stopped(message.epoch):
                 async with self._one_change:
-                    changed = await self._change(message)
+                    changed, is_amendment = await self._change(message)
         except Refusal as refusal:
             if self.stops.came_since(message.epoch):
                 raise StoppedFirst from None
             raise Refusal(str(refusal), **refusal.details, still_playing=self._state.heard) from None
-        self.context.publish(Accepted(message, changed))
+        changed = with_true_tempo(changed, self.context.supervisor.events.latest(Leader))
+        if not is_amendment:
+            self.context.publish(Accepted(message, changed))
         kind, who = ("hand_edit", "The person") if message.origin == "hand" else ("change", "Another client")
         if message.origin != "show":
             text = f"{who} made version {changed.version}. get_code has it."
@@ -137,38 +151,75 @@ class Piece(Actor):
             with suppress(Refusal):
                 await self._page.ask(AwaitReturn(), RETURN_SECONDS)
 
-    async def _change(self, change: Change) -> Changed:
+    async def _change(self, change: Change) -> tuple[Changed, bool]:
+        """Also says whether it only amended versions that were there."""
         await self._await_page()
         await self._store_edits()
         head = await self._head()
         if change.base is not None and change.base != (head and head.id):
+            await self._show_head()
             raise Refusal(
                 f"Version {change.base} is no longer the current one, so nothing was changed. "
                 "Read the current one with get_code, and edit that.",
                 version=head and head.id,
             )
         code, parent = await self._code_after(change, head)
-        if isinstance(change.what, NewTempo) and self._state.phase == "stopped":
-            return await self._store_unplayed(change, code, parent)
+        if isinstance(change.what, Gesture | NewTempo):
+            if self._state.phase == "stopped":
+                return await self._store_unplayed(change, code, parent), False
+            if head and self._state.waiting:
+                return await self._amend_both(change, code, head, self._state.waiting.bar), True
         checked = await self._checker.check(code, stage=True)
         await self._store_edits()  # the check may have opened a page that has some
         if head and change.origin == "hand" and isinstance(change.what, NewCode) and code == head.code:
             version = head  # Play, with nothing typed
         else:
-            label = change.label or (
-                parent.label if parent and not isinstance(change.what, NewCode) else None
-            )
-            version = await self._history.add(code, parent.id if parent else None, change.origin, label)
-        waiting = self._state.report and self._state.report.waiting
+            version = await self._add(change, code, parent)
+        waiting = self._state.waiting
         activated = await self._play(version, change.timing, change.epoch)
         self._state.error = None
         changed = verdict(version, checked, activated)
         if waiting and waiting.version == version.parent and activated.bar < waiting.bar:
-            fate = "comes in with this change" if isinstance(change.what, Edits | NewTempo) else "is replaced"
+            fate = "comes in with this change" if isinstance(change.what, Edits) else "is replaced"
             changed = with_note(
                 changed, f"Version {waiting.version}, which waited for bar {waiting.bar:g}, {fate}."
             )
-        return self._with_true_tempo(changed)
+        return changed, False
+
+    async def _add(self, change: Change, code: str, parent: Version | None) -> Version:
+        label = label_of(change, parent)
+        return await self._history.add(code, parent.id if parent else None, change.origin, label)
+
+    async def _amend_both(self, change: Change, code: str, waiting: Version, bar: float) -> Changed:
+        """A gesture or a tempo is heard now, and the change that waits gets it too and keeps its bar."""
+        what, now = change.what, None
+        playing = await self._history.get(self._state.heard) if self._state.heard else None
+        if playing and isinstance(what, Gesture) and what.playing_code:
+            with suppress(Refusal):  # as when the waiting change has just taken over
+                await self._amend(change, cleaned(what.playing_code), playing)
+        elif playing and isinstance(what, NewTempo) and not change.timing.every_bars:
+            try:
+                now = await self._amend(change, (await self._code_after(change, playing))[0], playing)
+            except Refusal:
+                if self._state.heard != waiting.id:
+                    raise
+            if now and tempo_as_written(playing.code) != tempo_as_written(waiting.code):
+                return with_note(
+                    now, f"Version {waiting.id} still waits for bar {bar:g}, with its own tempo."
+                )
+        later = await self._amend(change, code, waiting)
+        if later.status != "scheduled":
+            return later
+        return with_note(
+            now or later, f"The change that waits for bar {bar:g} has it, as version {later.version}."
+        )
+
+    async def _amend(self, change: Change, code: str, before: Version) -> Changed:
+        checked = await self._checker.check(code, stage=True)
+        version = await self._add(change, code, before)
+        self.context.publish(Amended(before.id, version.id))
+        timing = Timing(glide_bars=change.timing.glide_bars)
+        return verdict(version, checked, await self._play(version, timing, change.epoch, before.id))
 
     async def _code_after(self, change: Change, head: Version | None) -> tuple[str, Version | None]:
         """The new code, and the version that it comes from."""
@@ -190,43 +241,28 @@ class Piece(Actor):
                 return cleaned(with_tempo(head.code, bpm, cps, beats or beats_per_bar(head.code))), head
 
     async def _store_unplayed(self, change: Change, code: str, parent: Version | None) -> Changed:
-        """A new tempo is no reason to start the music."""
+        """A gesture or a new tempo is no reason to start the music."""
         checked = await self._checker.check(code, stage=False)
-        version = await self._history.add(
-            code, parent.id if parent else None, change.origin, parent.label if parent else None
-        )
+        version = await self._add(change, code, parent)
         self._state.version = version.id
         await self._show_head()
-        return self._with_true_tempo(
-            Changed("stopped", version.id, checked.bpm, checked.cps, checked.problems)
-        )
+        return Changed("stopped", version.id, checked.bpm, checked.cps, checked.problems)
 
-    async def _play(self, version: Version, timing: Timing, epoch: int) -> Activated:
+    async def _play(
+        self, version: Version, timing: Timing, epoch: int, amends: int | None = None
+    ) -> Activated:
         """Lets the staged code take over. A page with no music joins the beat that the transport has kept."""
         beat = None
         if self._state.phase != "playing" and (clock := await self._transport.ask(GetClock())).tempo:
             beat = Beat(clock.tempo.segments, clock.generation)
-        order = Activate(version.id, **asdict(timing), beats_per_bar=beats_per_bar(version.code), join=beat)
+        order = Activate(
+            version.id, **asdict(timing), beats_per_bar=beats_per_bar(version.code), join=beat, amends=amends
+        )
         activated = await self._page.ask(CallPage(order, epoch=epoch))
         self.stops.check(epoch)
         await self._show_head()
         await self._store.settled()
         return activated
-
-    def _with_true_tempo(self, changed: Changed) -> Changed:
-        leader = self.context.supervisor.events.latest(Leader)
-        if not (leader and leader.tempo):
-            return changed
-        now = time.monotonic()
-        note = (
-            f"The tempo follows {leader.source}. The code's {changed.bpm:g} BPM holds when that clock stops."
-        )
-        return replace(
-            with_note(changed, note),
-            bpm=round(leader.tempo.bpm_at(now), 3),
-            cps=round(leader.tempo.cps_at(now), 4),
-            following=leader.source,
-        )
 
     async def _resume(self) -> None:
         epoch = self.stops.epoch
@@ -246,24 +282,28 @@ class Piece(Actor):
 
     async def _show_head(self) -> None:
         """Shows the head version in the page, and notes it for the next daemon."""
-        events = self.context.supervisor.events
-        while (shown := HEAD.latest(events)) is None or shown["version"] != self._state.head:
-            self._store.set_soon(memory.HEAD, self._state.head)
+        events, state = self.context.supervisor.events, self._state
+
+        def is_shown(shown: Head | None) -> bool:
+            playing = shown and shown["playing"]
+            numbers = shown and (shown["version"], playing["version"] if playing else None)
+            return numbers == (state.head, state.heard if state.waiting else None)
+
+        while not is_shown(HEAD.latest(events)):
+            self._store.set_soon(memory.HEAD, state.head)
             if not (head := await self._head()):
                 return
-            if head.id == self._state.head:  # or it has moved on meanwhile
-                beats = beats_per_bar(head.code)
-                events.publish(
-                    HEAD.show(
-                        Head(
-                            version=head.id,
-                            code=head.code,
-                            label=head.label,
-                            origin=head.origin,
-                            beats_per_bar=beats,
-                        )
-                    )
-                )
+            heard = await self._history.get(state.heard) if state.waiting and state.heard else None
+            shown = Head(
+                version=head.id,
+                code=head.code,
+                label=head.label,
+                origin=head.origin,
+                beats_per_bar=beats_per_bar(head.code),
+                playing=HeardVersion(version=heard.id, code=heard.code) if heard else None,
+            )
+            if is_shown(shown):  # or it has moved on meanwhile
+                events.publish(HEAD.show(shown))
 
     def _page_joined(self, joined: PageJoined) -> None:
         self._unstored_edits = joined.edits
@@ -291,20 +331,3 @@ class Piece(Actor):
                 self.context.publish(News("hand_edit", text, {"version": version.id}))
             await self._page.ask(CallPage(EditsStored(len(edits), version.id)))
         await self._show_head()
-
-
-def with_note(changed: Changed, note: str) -> Changed:
-    return replace(changed, note=f"{changed.note} {note}" if changed.note else note)
-
-
-def verdict(version: Version, checked: Checked, activated: Activated) -> Changed:
-    facts = (version.id, checked.bpm, checked.cps, checked.problems)
-    if activated.playback.audio == "locked":
-        note = "The browser holds sound back. It plays once the person clicks in the page."
-        return Changed("needs_click", *facts, stand_ins=checked.stand_ins, note=note)
-    when = (round(activated.bar, 3), round(activated.seconds, 3), checked.stand_ins)
-    if activated.playback.waiting:
-        return Changed("scheduled", *facts, *when)
-    if activated.playback.version != version.id:
-        raise Refusal(f"Version {version.id} passed its check, but failed as it began to play. See the news.")
-    return Changed("playing_with_problems" if checked.problems else "playing", *facts, *when)

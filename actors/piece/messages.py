@@ -25,6 +25,13 @@ class NewCode:
 
 
 @dataclass(frozen=True)
+class Gesture(NewCode):
+    """A control's edit. It starts no music, and a change that waits goes on waiting."""
+
+    playing_code: str | None = None  # the same edit of the version that plays meanwhile
+
+
+@dataclass(frozen=True)
 class Edits:
     edits: tuple[Edit, ...]
 

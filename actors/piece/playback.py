@@ -7,7 +7,7 @@ version that is. Each method takes in one thing that happened, and returns the e
 from collections.abc import Callable
 from typing import Literal
 
-from backline.actors.page.protocol import Fault, Playback
+from backline.actors.page.protocol import Fault, Playback, Waiting
 from backline.actors.runtime.messages import Event, Json, News
 
 from .messages import MusicStopped, TookOver
@@ -49,10 +49,13 @@ class PlaybackState:
         return self.report.version if self.report and self.report.audio == "running" else None
 
     @property
+    def waiting(self) -> Waiting | None:
+        return self.report.waiting if self.report and self._wanted else None
+
+    @property
     def head(self) -> int | None:
         """The version that edits start from."""
-        waiting = self.report and self.report.waiting
-        return (waiting and self._wanted and waiting.version) or self.version
+        return (self.waiting and self.waiting.version) or self.version
 
     def page_joined(self, report: Playback) -> list[Event]:
         """A new page that is silent is no reason to stay silent."""

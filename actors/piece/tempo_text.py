@@ -31,6 +31,10 @@ def tempo_calls(code: str) -> list[tuple[int, int]]:
     return calls
 
 
+def tempo_as_written(code: str) -> tuple[list[str], float]:
+    return ["".join(code[begin:end].split()) for begin, end in tempo_calls(code)], beats_per_bar(code)
+
+
 def with_tempo(code: str, bpm: float | None, cps: float | None, beats: float) -> str:
     """Rewrites the code's tempo, or adds it as the first line. One of `bpm` and `cps` is given."""
     call = f"setcpm({bpm:.10g}/{beats:g})" if cps is None else f"setcps({cps:.10g})"

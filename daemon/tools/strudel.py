@@ -11,6 +11,7 @@ from backline.actors.piece.messages import (
     Edit,
     Edits,
     Favorite,
+    Gesture,
     GetState,
     GetVersion,
     ListHistory,
@@ -90,6 +91,14 @@ async def edit_code(
     return await change(call, Edits(tuple(edits)), when, label=label, base=base, answering=answering)
 
 
+@toolset.tool("changes", callers=("page",))
+async def adjust_code(
+    call: Call, code: str, label: str, base: Id | None = None, playing_code: str | None = None
+) -> Json:
+    """Plays what a control of the page has made of the code."""
+    return await change(call, Gesture(code, playing_code), Timing(), label=label, base=base)
+
+
 @toolset.tool("changes", callers=ANYONE)
 async def restore_version(
     call: Call,
@@ -115,7 +124,7 @@ async def set_tempo(
 ) -> Json:
     """Changes the tempo by rewriting it in the code, as a new version. Give `bpm` or `cps` (bars a second);
     `glide_bars` ramps to it. `beats_per_bar` is kept in the code as the comment `// 3 beats per bar`.
-    Music that is stopped stays stopped."""
+    Stopped music stays stopped, and a waiting change keeps its bar."""
     if (bpm and cps) or not (bpm or cps or beats_per_bar):
         raise Refusal("Give either bpm or cps. The tempo is unchanged.")
     return await change(call, NewTempo(bpm, cps, beats_per_bar), timing(at, phrase_bars, glide_bars))

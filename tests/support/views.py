@@ -56,3 +56,15 @@ async def code_becomes(model, expected):
         return reply.text == expected and reply["playing"] and reply
 
     return await until(reached, what=seen)
+
+
+async def type_after(tab, words, keys):
+    """Puts the editor's cursor after the first of these words, and presses the keys."""
+    place = """words => {
+      const view = document.querySelector(".cm-content").cmTile.view;
+      view.dispatch({ selection: { anchor: view.state.doc.toString().indexOf(words) + words.length } });
+      view.focus();
+    }"""
+    await tab.shows(".cm-content", words)
+    await tab.do(lambda page: page.evaluate(place, words))
+    await tab.do(lambda page: page.keyboard.type(keys))

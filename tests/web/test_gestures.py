@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from tests.support.accessibility import assert_accessible
 from tests.support.home import until
 from tests.support.page import chromium, model_and_tab, sounding, state_when
 from tests.support.views import ask, code_becomes, count, open_view
@@ -172,18 +173,29 @@ async def test_no_gesture_is_lost_and_none_oversteps(home):
         assert (await code_becomes(model, code))["version"] == 6
         await open_view(tab, "mixer")
 
-        # A waiting change keeps its bar. A stop drops it, and no gesture brings the music back.
+        # A gesture and a tempo are heard at once, and a waiting change gets them and keeps its bar.
         await model.call("set_code", code=code + "\n// later", at="phrase", phrase_bars=256)
+        await tab.shows(".cm-content", "// later")
         await tab.click("[data-track=b] .mute")
-        await tab.shows("#held-back", "version 7")
+        code = code.replace("_b:", "b:")
+        await state_when(model, lambda state: state.get("waiting") == {"version": 9, "bar": 256})
+        reply = await model.call("set_tempo", cps=1.5)
+        code = code.replace("setcps(2)", "setcps(1.5)")
+        assert (reply["status"], reply["version"]) == ("playing", 10)
+        state = await state_when(model, lambda state: state["cps"] == 1.5)
+        assert (state["version"], state["waiting"]) == (10, {"version": 11, "bar": 256})
+        assert (await model.call("get_code", version=10)).text == code
+        assert (await model.call("get_code")).text == code + "\n// later"
+
+        # A stop drops it, and no gesture brings the music back.
         await tab.click("#stop")
-        await tab.shows(".cm-content", "\nb:")
         await tab.click("[data-track=c] .mute")
-        await tab.shows(".cm-content", "\nc:")
-        assert (await state_when(model, lambda state: not state["playing"]))["version"] == 6
+        code = code.replace("_c:", "c:")
+        await until(lambda: tab.do(lambda page: page.locator("#discard").count()))
+        assert await tab.code() == code
+        assert (await state_when(model, lambda state: not state["playing"]))["version"] == 10
         await tab.click("#play")
-        code = code.replace("_b:", "b:").replace("_c:", "c:")
-        assert (await code_becomes(model, code))["version"] == 8
+        assert (await code_becomes(model, code))["version"] == 12
         assert not await count(tab, "#failure, #notice")
 
     assert not tab.browser.errors
@@ -203,8 +215,108 @@ async def test_gestures_are_played_and_kept_while_the_daemon_is_away(home):
         await click_all(tab, "[data-track=high] .mute", "[data-track=low] .solo")
         await hears(tab, {LOW: low, HIGH: None})
         await ask(tab, "anyone there?")
-        await tab.shows(".refusal", "The daemon is away")
+        await tab.shows(".refusal", "Backline is away")
         assert await tab.do(lambda page: page.input_value("#request")) == "anyone there?"
 
         async with home.model() as model:
             await code_becomes(model, TONES.replace("high:", "_high:").replace("low:", "S_low:"))
+
+
+async def test_a_held_control_is_heard_follows_its_track_and_says_why_it_cannot(home):
+    low, high = 'note("a3").s("sine").gain(.3)', 'note("a5").s("sine").gain(.2).lpf(8000)'
+    async with model_and_tab(home) as (model, tab):
+        await model.call("set_code", code=f"setcps(2)\nstack(\n  {low}, // low\n  {high} // high\n)")
+        await sounding(model)
+        await open_view(tab, "mixer")
+        quiet, bright = await steady_levels(tab)
+
+        def hold_lpf(page):
+            page.focus("[aria-label='high lpf']")
+            page.keyboard.down("Home")
+
+        await tab.do(hold_lpf)
+        await hears(tab, {LOW: quiet, HIGH: None})
+        inserted = 'note("a4").s("sine").gain(.2).lpf(8000)'
+        await model.call("edit_code", edits=[{"old_string": high, "new_string": f"{inserted},\n  {high}"}])
+        await hears(tab, {LOW: quiet, 440: bright, HIGH: None})
+        await tab.do(lambda page: page.keyboard.up("Home"))
+        code = f"setcps(2)\nstack(\n  {low}, // low\n  {inserted},\n  {high} // high\n)"
+        await code_becomes(model, code.replace("8000) // high", "20) // high"))
+        await tab.press("Control+z")
+        assert (await code_becomes(model, code))["version"] == 4
+
+        # A click on a number is for typing one.
+        await tab.click("[aria-label='high lpf value']")
+        await tab.do(lambda page: page.keyboard.type("7500\n"))
+        assert (await code_becomes(model, code.replace("8000) // high", "7500) // high")))["version"] == 5
+
+        await model.call("set_code", code=f"a: {low}\nb: {high}\nall(x => x.postgain(.8))")
+        await tab.shows(".strip h3", "a b")
+        await tab.do(lambda page: page.locator("[data-track=a] .fader").press("Home"))
+        await tab.shows(".not-changed", "Something later in the code sets postgain")
+        await tab.shows(".refused .reading", "0.0 dB")
+        await assert_accessible(tab)
+        await tab.click(".not-changed .ask")
+        await tab.shows("dialog", "Not changed: a off")
+        assert (await model.call("get_code"))["version"] == 6
+        assert not tab.browser.errors
+
+
+async def test_twenty_strips_can_be_read_and_later_bars_edited(home):
+    riff = 'setcps(2)\nconst riff = "<c3 c3 c3 c3 e3 e3 e3 e3>"\na: note(riff)\nb: note(riff).add(note(12))\n'
+    sides = ["chords_left", "chords_right", *(f"t{number}" for number in range(16))]
+    code = riff + "\n".join(f'_{name}: s("hh").delaytime(.125).delayfeedback(.6)' for name in sides)
+    async with model_and_tab(home) as (model, tab):
+        await tab.do(lambda page: page.set_viewport_size({"width": 1280, "height": 630}))
+        await model.call("set_code", code=code)
+        await open_view(tab, "mixer")
+        await tab.shows(".strip h3", "chords_right")
+        cut_off = """() => [...document.querySelectorAll(".strip h3, .effect span")]
+          .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent)"""
+        assert await tab.do(lambda page: page.evaluate(cut_off)) == []
+        await tab.do(lambda page: (page.hover(".strip h3"), page.mouse.wheel(0, 400)))
+        await until(lambda: tab.do(lambda page: page.locator(".strips").evaluate("each => each.scrollLeft")))
+
+        await open_view(tab, "timeline")
+        await tab.do(lambda page: page.wait_for_selector("[data-track=t0] .editable[d^=M]", state="attached"))
+
+        def grab(page):
+            box = page.locator("[data-track=a] .notes").bounding_box()
+            path = page.get_attribute("[data-track=a] .editable", "d") or "M0 0h"
+            y = box["y"] + 4 + (box["height"] - 8) * (float(path.split()[1].split("h")[0]) + 0.05)
+            page.mouse.move(box["x"] + box["width"] / 8, y)
+            page.mouse.down()
+            return y
+
+        await tab.click("#hold")
+        while int((await tab.text(".ruler span")).split()[0]) % 8 != 4:
+            await tab.click("#later")
+
+        async def has_e3():
+            await tab.do(lambda page: page.locator("[data-track=a] .notes").press("ArrowRight"))
+            return "a e3" in await tab.text(".inspector")
+
+        await until(has_e3)
+        assert "Shared with b" in await tab.text(".inspector")
+        assert await count(tab, "[data-track=b] .alike[d^=M]")
+        await tab.do(lambda page: page.get_by_role("button", name="Higher").click())
+        await tab.press("ArrowUp")
+        code = code.replace("e3", "f#3", 1)
+        await code_becomes(model, code)
+
+        # The view holds still under a dragged note, while the music goes on past its bars.
+        await tab.click("#hold")
+
+        async def is_grabbed():
+            await tab.do(lambda page: page.mouse.up())
+            y = await tab.do(grab)
+            return await count(tab, "[data-track=a] .chosen") and y
+
+        y = await until(is_grabbed)
+        ruler = await tab.text(".ruler span")
+        await state_when(model, lambda state: state["bar"] > int(ruler.split()[0]) + 5)
+        assert await tab.text(".ruler span") == ruler
+        name = (await tab.text(".inspector b")).split()[1]
+        await tab.do(lambda page: (page.mouse.move(300, y - 3 * 8 - 4), page.mouse.up()))
+        await code_becomes(model, code.replace(name, {"c3": "d#3", "f#3": "a3"}[name], 1))
+        assert not tab.browser.errors

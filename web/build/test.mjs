@@ -26,6 +26,7 @@ try {
     inject: ["build/seed.mjs"],
     bundle: true,
     platform: "node",
+    mainFields: ["module", "main"],
     format: "esm",
     sourcemap: "inline",
     outdir,

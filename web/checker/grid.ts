@@ -1,6 +1,7 @@
 /** Events as text: for each track a line a bar, on the coarsest grid that holds them. */
 import { isNote, valueToMidi } from "@strudel/core";
 import type { Listed } from "../common/sandbox-messages";
+import { degreesOf } from "../strudel/controls";
 import { placesOf } from "../strudel/piece";
 
 const FINEST_GRID = 32;
@@ -56,5 +57,6 @@ export function listing(hap: Loose): Listed {
     sound: s === undefined ? undefined : String(s),
     note: pitched ? valueToMidi(hap.value) : undefined,
     places: placesOf(hap),
+    degrees: pitched && hap.context.scale ? degreesOf(hap.context.scale) : undefined,
   };
 }

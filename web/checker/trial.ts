@@ -1,7 +1,9 @@
 /** Tries a piece without a sound: evaluates it, queries some bars, and collects what they need. */
 import { logger } from "@strudel/core";
+import type { Program } from "acorn";
 import type { Compiled, Cue, Problem, SoundUse, Track, Trial } from "../common/sandbox-messages";
-import { compile, Failure, parseCode } from "../strudel/compile";
+import { treeOf } from "../common/syntax";
+import { compile, Failure } from "../strudel/compile";
 import { explain } from "../strudel/explain";
 import { MOST_EVENTS_A_CYCLE, TOO_DENSE } from "../strudel/limits";
 import { cuesOf } from "../strudel/outputs";
@@ -12,8 +14,17 @@ import { type Flaw, flawInLog, flawOf, SIGNAL_ALONE } from "./events";
 import { grid, listing } from "./grid";
 import { asksForSilence, lint } from "./lint";
 
-/** `grid_bars` are shown from bar 0; the events of `listed_bars` are given from `from_bar`. */
-export type Order = { code: string; from_bar: number; grid_bars?: number; listed_bars?: number };
+/**
+ * `grid_bars` are shown from bar 0. The events of `listed_bars` are given from `from_bar`, and `with_muted`
+ * adds those that the silent tracks would have.
+ */
+export type Order = {
+  code: string;
+  from_bar: number;
+  grid_bars?: number;
+  listed_bars?: number;
+  with_muted?: boolean;
+};
 
 // A sparse piece is tried for longer. The budget is in events, not time, so that a verdict is repeatable.
 const [FEWEST_BARS, USUAL_BARS, BARS_OF_SILENCE] = [4, 16, 128];
@@ -136,8 +147,8 @@ export async function trial(order: Order & Pick<Compiled, "outputs">, onStep: ()
   };
   logger(`trial ${Math.random()}`); // Strudel drops a line that repeats its last one
   try {
-    const tree = parseCode(order.code);
-    compiled = compile(order.code, tree, order.outputs);
+    compiled = compile(order.code, order.outputs);
+    const tree = treeOf(order.code) as Program;
     onStep();
     const began = performance.now();
     piece = await Piece.evaluate(compiled);
@@ -158,6 +169,9 @@ export async function trial(order: Order & Pick<Compiled, "outputs">, onStep: ()
     while (!enough(queried.size)) look(order.from_bar + queried.size);
     const shown = Array.from({ length: order.grid_bars ?? 0 }, (_, bar) => look(bar));
     const listed = Array.from({ length: order.listed_bars ?? 0 }, (_, bar) => look(order.from_bar + bar));
+    const muted = order.with_muted
+      ? piece.queryMuted(order.from_bar, order.from_bar + listed.length, findings.cps)
+      : [];
     const tempo = tempoProblem(piece, findings.tracks, queried.size);
     for (const [flaw, track] of logged) findings.report(flaw, track);
     for (const [flaw, track] of findings.ducking.flaws()) findings.report(flaw, track);
@@ -184,7 +198,7 @@ export async function trial(order: Order & Pick<Compiled, "outputs">, onStep: ()
       tracks: findings.tracks,
       sounds: [...findings.sounds.values()],
       cues: [...findings.cues.values()],
-      events: listed.flat().map(listing),
+      events: piece.inside(() => [...listed.flat(), ...muted].map(listing)),
       grid: shown.length ? grid(shown) : undefined,
     };
   } catch (error) {

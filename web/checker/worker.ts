@@ -7,6 +7,7 @@ import { inert } from "../strudel/inert";
 import { installMirror } from "../strudel/mirror";
 import { active, DEFAULT_CPS } from "../strudel/piece";
 import { installScope } from "../strudel/scope";
+import { compare } from "./compare";
 import { trial } from "./trial";
 
 // Run before the first real check, so that the JIT has seen the parser and the common queries.
@@ -22,6 +23,11 @@ addEventListener(
     let fromBar = 0;
     const step = (line?: number) => page.notify("step", line);
     const page = Peer.over(port, {
+      async compare(order: Parameters<typeof compare>[0]) {
+        step();
+        fromBar = order.from_bar;
+        return { objection: await compare(order, step) };
+      },
       async check(order: Parameters<typeof trial>[0]) {
         step();
         fetchFailure = undefined;

@@ -36,6 +36,8 @@ export const Compiled = v.object({
   code: v.string(),
   script: v.string(),
   statements: v.array(v.object({ from: number, to: number, line: number, assigns: v.boolean() })),
+  /** The parts of a piece that is one stack. */
+  parts: v.array(v.object({ name: text, from: number, to: number, line: number, muted: v.boolean() })),
   widgets: v.array(Widget),
   outputs: v.array(v.object({ method: text, target: v.optional(v.picklist(["none", "name", "pattern"])) })),
 });
@@ -84,8 +86,32 @@ export const Listed = v.object({
   sound: v.optional(text),
   note: v.optional(number),
   places: v.array(v.tuple([number, number])),
+  /** If its pitch comes from a scale: the semitones from the root to each degree. */
+  degrees: v.optional(list(number, 24)),
 });
 export type Listed = v.InferOutput<typeof Listed>;
+
+/**
+ * What a control says that its edit does. A track is given by where it begins in the code, and so is a word,
+ * as `place`. A level that is raised from zero has no `ratio`. `tracks` are those that the person was shown.
+ */
+export type Claim =
+  | { kind: "level"; track: number; control: string; ratio?: number }
+  | { kind: "effect"; track: number; control: string }
+  | { kind: "mute"; track: number; on: boolean }
+  | { kind: "solo"; track: number; on: boolean }
+  | { kind: "pitch"; place: number; tracks: number[]; steps: number; semitones?: number }
+  | { kind: "rest"; place: number; tracks: number[] };
+
+export const Compared = v.object({ objection: v.optional(text) });
+
+/** How a control that is being moved alters the version that plays. A track is given by its name. */
+export type Trim =
+  | { kind: "level"; track: string; control: string; from: number; to: number }
+  | { kind: "effect"; track: string; control: string; from: number; to: number }
+  | { kind: "pitch"; place: number; semitones: number }
+  | { kind: "slider"; id: string; from: number; to: number };
+export type Audition = { version?: number; trims?: Trim[] };
 
 export const Trial = v.variant("ok", [
   v.object({ ok: v.literal(false), failure: Problem }),

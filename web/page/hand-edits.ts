@@ -5,41 +5,34 @@ import { addUnsentEdit, greet, whyNotAlone } from "./actions";
 import { callTool } from "./link/connection";
 import { controller } from "./playback/setup";
 import { beatsPerBar } from "./source/metre";
-import { connection, failure, head } from "./state";
+import { connection, head } from "./state";
 
-function fail(problem: Problem): false {
-  failure.value = { ...problem, title: "Not played" };
-  return false;
-}
-
-async function playAlone(code: string): Promise<boolean> {
+/** With `amends`, it takes the place of that version, and so keeps its bar if that one waits. */
+async function playAlone(code: string, amends: number | null): Promise<Problem | undefined> {
   const hindrance = whyNotAlone();
-  if (hindrance) return fail({ message: hindrance });
+  if (hindrance) return { message: hindrance };
   const checked = await controller.check({ code, stage: true, grid_bars: 0 });
-  if (checked.failure) return fail(checked.failure);
-  addUnsentEdit(code);
+  if (checked.failure) return checked.failure;
   const beats_per_bar = beatsPerBar(code);
   const atOnce = { every_bars: 0, from_bar: 0, glide_bars: 0, fade_bars: 0 };
-  await controller.activate({ version: 0, ...atOnce, beats_per_bar, join: null });
-  head.value = { version: 0, code, label: null, origin: "hand", beats_per_bar };
+  await controller.activate({ version: 0, ...atOnce, beats_per_bar, join: null, amends });
+  addUnsentEdit(code);
+  head.value = { version: 0, code, label: null, origin: "hand", beats_per_bar, playing: null };
   if (connection.value === "active") greet(); // the daemon came back meanwhile
-  return true;
+  return undefined;
 }
 
-/** Plays code as a hand edit of the head version. Resolves to whether it took over. */
-export async function play(
-  code: string,
-  options: { label?: string; at?: "now" | "bar" } = {},
-): Promise<boolean> {
+/** Resolves to why the change was refused, or to nothing. `base` is the version that it was made from. */
+export async function sendChange(
+  tool: "set_code" | "adjust_code",
+  { base, ...values }: { code: string; base: number; [more: string]: unknown },
+): Promise<Problem | undefined> {
   try {
-    if (connection.value === "connecting") return await playAlone(code);
-    const { data, failed } = await callTool("set_code", {
-      code,
-      base: head.value?.version || undefined,
-      ...options,
-    });
-    return !failed || fail({ ...data, message: data.error });
+    if (connection.value === "connecting")
+      return await playAlone(values.code, tool === "adjust_code" ? base : null);
+    const { data, failed } = await callTool(tool, { ...values, base: base || undefined });
+    return failed ? { ...data, message: data.error } : undefined;
   } catch (error) {
-    return fail({ message: messageOf(error) });
+    return { message: messageOf(error) };
   }
 }

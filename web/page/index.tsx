@@ -2,6 +2,8 @@
 import "./style.css";
 import { render } from "preact";
 import { greet, tabHandlers } from "./actions";
+import { startDraft } from "./draft";
+import { startMarks } from "./editor/marks";
 import { guardInput } from "./guard";
 import { onKey } from "./keys";
 import { connect, linkHandlers, notify } from "./link/connection";
@@ -19,6 +21,8 @@ if (token) {
   startPlayback();
   warmUp();
   guardInput();
+  startDraft();
+  startMarks();
   addEventListener("keydown", onKey, true);
   for (const gesture of ["click", "keydown"]) {
     addEventListener(gesture, () => needsClick.value && stage.passGesture(), true);

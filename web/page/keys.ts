@@ -1,8 +1,9 @@
 /** The shortcuts that work anywhere in the page, unless it is locked. */
 import { stop } from "./actions";
-import { playText, view } from "./editor/editor";
+import { playText, undo, view } from "./editor/editor";
 import { locked } from "./lock";
 import { choose, VIEWS, type ViewName } from "./navigation";
+import type { Direction } from "./text/steps";
 
 export const focusRequestBar = () => document.getElementById("request")?.focus();
 
@@ -31,6 +32,10 @@ function shortcutFor({ key, code, ctrlKey, shiftKey, target }: KeyboardEvent): (
   // In a form, Enter sends what was typed, and must not start the music.
   if (key === "Enter" && !isFormField(target)) return () => playText(shiftKey ? "bar" : "now");
   if (key === "k") return askAboutFocus;
+  const direction = { z: shiftKey ? "redo" : "undo", y: ctrlKey ? "redo" : undefined }[key.toLowerCase()];
+  // A field of text has an undo of its own.
+  const isInField = document.activeElement?.matches("input:not([type=range], [type=number]), textarea");
+  if (direction && !isInField) return () => undo(direction as Direction);
   const name = ctrlKey && VIEWS.find((_, index) => code === `Digit${index + 1}`);
   return name ? () => enter(name) : undefined;
 }

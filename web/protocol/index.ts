@@ -64,7 +64,7 @@ export type Beat = {
   generation: number;
 };
 
-/** The staged code takes over at the first multiple of `every_bars` (0 is at once) from `from_bar` on. */
+/** The staged code takes over at the first multiple of `every_bars` (0 is at once) from `from_bar` on. With `amends` it takes that version's place: on its bar if it waits, and otherwise at once, while a change that waits goes on waiting. That is refused if another version has taken over meanwhile. */
 export type Activate = {
   version: number;
   every_bars: number;
@@ -73,6 +73,7 @@ export type Activate = {
   fade_bars: number;
   beats_per_bar: number;
   join: Beat | null;
+  amends?: number | null;
 };
 
 export type Waiting = {
@@ -390,6 +391,11 @@ export type Volume = {
   ceiling_db?: number;
 };
 
+export type HeardVersion = {
+  version: number;
+  code: string;
+};
+
 /** The version that edits start from: the waiting one, or else the one that plays or played last. */
 export type Head = {
   version: number;
@@ -397,6 +403,7 @@ export type Head = {
   label: string | null;
   origin: string;
   beats_per_bar: number;
+  playing: HeardVersion | null;
 };
 
 export type InstrumentRow = {

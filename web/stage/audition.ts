@@ -1,34 +1,56 @@
-/** Lets a fader be heard while it moves. On release, the page writes the level into a new version. */
+/** Lets a control be heard while it moves. When it is let go, the page writes its value into a new version. */
 import type { Handlers } from "../common/peer";
-import type { Piece } from "../strudel/piece";
+import type { Audition, Trim } from "../common/sandbox-messages";
+import { keyOfControl } from "../strudel/controls";
+import { midiNumber } from "../strudel/outputs";
+import { type Piece, placesOf } from "../strudel/piece";
 import type { StageParts } from "./parts";
 
-/** `gain` is for a track whose text has it at zero, which no ratio would raise. */
-type Trim = { track: string; ratio?: number; gain?: number };
+/** The controls of an event that a trim changes. */
+function trimmed({ value, context }: Loose, trim: Trim): object | undefined {
+  if (trim.kind === "slider") return undefined;
+  if (trim.kind === "pitch") {
+    const note = placesOf({ context }).some(([from]) => from === trim.place) ? midiNumber(value) : undefined;
+    return note === undefined ? undefined : { note: note + trim.semitones };
+  }
+  const { track, control, from, to } = trim;
+  if (context.track !== track) return undefined;
+  if (trim.kind === "level") return { [control]: from ? ((value[control] ?? 1) * to) / from : to };
+  // Any other value was set by something later in the code, which the edit would not change either.
+  return value[control] === from ? { [control]: to } : undefined;
+}
+
+export function withTrims(pattern: Loose, trims: Trim[]): Loose {
+  const keyed = trims.map((trim) =>
+    "control" in trim ? { ...trim, control: keyOfControl(trim.control) } : trim,
+  );
+  return pattern.withHap((hap: Loose) => {
+    if (typeof hap.value !== "object" || !hap.value) return hap;
+    return hap.withValue((value: Loose) =>
+      Object.assign({}, value, ...keyed.map((trim) => trimmed(hap, trim))),
+    );
+  });
+}
+
+function apply(piece: Piece, trims: Trim[]): () => void {
+  const { pattern } = piece;
+  const sliders = trims.filter((trim) => trim.kind === "slider");
+  piece.pattern = piece.inside(() => withTrims(pattern, trims));
+  for (const { id, to } of sliders) piece.sliders.set(id, to);
+  return () => {
+    piece.pattern = pattern;
+    for (const { id, from } of sliders) piece.sliders.set(id, from);
+  };
+}
 
 export function audition({ player }: StageParts): Handlers {
-  const trimsOf = new WeakMap<Piece, Map<string, Trim>>();
-
-  function trimmable(piece: Piece): Map<string, Trim> {
-    const trims = new Map<string, Trim>();
-    trimsOf.set(piece, trims);
-    piece.pattern = piece.pattern.withHap((hap: Loose) => {
-      const trim = trims.get(hap.context.track);
-      if (!trim || typeof hap.value !== "object") return hap;
-      const postgain = trim.gain ?? (hap.value.postgain ?? 1) * (trim.ratio ?? 1);
-      return hap.withValue((value: Loose) => ({ ...value, postgain }));
-    });
-    return trims;
-  }
-
   // A piece that has been replaced may play again as a fallback, so its trims end as well.
-  const touched = new Set<Map<string, Trim>>();
+  let end: (() => void) | undefined;
   return {
-    audition(trim: Trim) {
-      const piece = player.heard?.piece;
-      for (const trims of touched) if (trims.delete(trim.track) && !trims.size) touched.delete(trims);
-      if (piece && trim.ratio !== 1)
-        touched.add((trimsOf.get(piece) ?? trimmable(piece)).set(trim.track, trim));
+    audition({ version, trims = [] }: Audition) {
+      end?.();
+      const { heard } = player;
+      end = heard && trims.length && heard.change.version === version ? apply(heard.piece, trims) : undefined;
     },
   };
 }

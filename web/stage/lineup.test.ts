@@ -157,3 +157,21 @@ test("a failing version gives way to the last good one in the same bar", () => {
   );
   assert.equal(lineup.heard?.version, 1);
 });
+
+test("an amended version takes the place of the one that plays or waits, and the wait goes on", () => {
+  const run = new Run([
+    { kind: "add", timing: AT_ONCE, joins: false },
+    { kind: "advance", bars: 1, skipped: 0, behind: 0 },
+    { kind: "add", timing: { ...AT_ONCE, every_bars: 4, fade_bars: 0.5 }, joins: false },
+  ]);
+  const { lineup } = run;
+  lineup.amend(lineup.playing as Slot<number>, 3);
+  lineup.amend(lineup.waiting as Slot<number>, 4);
+  const spans: number[][] = [];
+  lineup.advance(0, 5, ({ version }, from, until) => spans.push([version, from, until]) > 0);
+  assert.deepEqual(spans, [
+    [3, 1, 4],
+    [4, 4, 5],
+    [3, 4, 4.5],
+  ]);
+});

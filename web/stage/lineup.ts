@@ -87,6 +87,24 @@ export class Lineup<Version> {
     return slot;
   }
 
+  /** Puts a version in the place of one that waits or plays. Whatever waits goes on waiting for its bar. */
+  amend(amended: Slot<Version>, version: Version): Slot<Version> {
+    const { waiting } = this;
+    if (amended === waiting) {
+      this.end(waiting, "replaced");
+      const slot = newSlot(version, waiting.from, waiting.fadeBars, false);
+      this.slots.push(slot);
+      this.listener.waiting(slot);
+      return slot;
+    }
+    const slot = newSlot(version, this.frontier ?? 0, 0, false);
+    this.slots = this.slots.toSpliced(this.slots.indexOf(amended) + 1, 0, slot);
+    this.listener.waiting(slot);
+    this.takeOver(slot);
+    this.heard = slot;
+    return slot;
+  }
+
   /** Starts the bar count, with the version that waits. */
   start(bar: number): void {
     if (!this.waiting || this.frontier !== undefined) return;

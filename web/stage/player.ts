@@ -97,7 +97,10 @@ export class Player {
     if (change.stops < this.stops) throw new Error("A stop came first, so the change was dropped.");
     this.stops = change.stops;
     const version = new Version(piece, change, this.reports.fault);
-    const slot = this.lineup.add(version, change, Boolean(change.join || this.leader));
+    const slot =
+      change.amends == null
+        ? this.lineup.add(version, change, Boolean(change.join || this.leader))
+        : this.amend(change.amends, version);
     this.tick();
     this.reports.changed();
     const seconds = this.tempo ? Math.max(this.tempo.timeAt(slot.from) - this.now, 0) : 0;
@@ -147,6 +150,14 @@ export class Player {
     if (lineup.heard !== heard) this.reports.changed();
     this.tempo = this.tempo?.since(this.now - 1);
     this.settledTempo = this.settledTempo?.since(this.now - 1);
+  }
+
+  private amend(number: number, version: Version): Slot<Version> {
+    const { waiting, playing } = this.lineup;
+    const amended = [waiting, playing].find((slot) => slot?.version.change.version === number);
+    if (!amended) throw new Error("Another version took over first, so the change was dropped.");
+    if (amended === waiting) version.change.glide_bars = amended.version.change.glide_bars;
+    return this.lineup.amend(amended, version);
   }
 
   private tempoWith(tempo: Tempo, { version, from, isFallback }: Slot<Version>): Tempo {

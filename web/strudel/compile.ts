@@ -1,13 +1,16 @@
 /** From a piece's text to a script. */
 import { getWidgetID, registerLanguage, transpiler } from "@strudel/transpiler";
-import { parse, type Program as Tree } from "acorn";
+import { parse } from "acorn";
 import type { Compiled, Problem, Widget } from "../common/sandbox-messages";
+import { lineAt, parseCode, replace, SYNTAX, treeOf } from "../common/syntax";
+import { stackIn, tracksOf, withoutHushes } from "../common/tracks";
 import { parseMini } from "./mini";
 
 export const SCRIPT_NAME = "backline-piece.js";
 /** The script reports each statement's value through this, which shows what is dropped or is a track. */
 export const STATEMENT = "__statement";
-export const SYNTAX = { ecmaVersion: 2022, allowAwaitOutsideFunction: true, locations: true } as const;
+/** Each part of a piece that is one stack passes through this, which makes it a track. */
+export const PART = "__part";
 
 /** A failure that is already worded for the person. */
 export class Failure extends Error {
@@ -20,17 +23,22 @@ export class Failure extends Error {
   }
 }
 
-export function parseCode(code: string): Tree {
-  return parse(code, SYNTAX);
+const statementsOf = (script: string) => parse(script, { ...SYNTAX, allowReturnOutsideFunction: true }).body;
+
+/** The transpiler has made the last statement a `return`, and has left the stack's shape as it was. */
+function markParts(script: string): string {
+  const parts = stackIn((statementsOf(script).at(-1) as Loose).argument)?.arguments ?? [];
+  return parts.reduceRight((marked, part, index) => {
+    const { start: from, end: to } = withoutHushes(part).pattern;
+    return replace(marked, { from, to }, `${PART}(${index}, ${script.slice(from, to)})`);
+  }, script);
 }
 
 function instrument(script: string): string {
-  const { body } = parse(script, { ...SYNTAX, allowReturnOutsideFunction: true });
-  const statements = body.map((node, index) => {
+  const statements = statementsOf(script).map((node, index) => {
     const value = node.type === "ExpressionStatement" ? node.expression : (node as Loose).argument;
     if (!value || node.type === "ThrowStatement")
       return `${script.slice(node.start, node.end)}\n${STATEMENT}(${index});`;
-    // From the statement's own start, since a node's place leaves out the brackets around it.
     const expression = script.slice(node.start, node.end).replace(/^return\b|;$/g, "");
     return `${STATEMENT}(${index}, (${expression}));`;
   });
@@ -44,7 +52,8 @@ function describeWidget(widget: Loose): Widget {
   return { id, type, from, to, min: known(min), max: known(max), step: known(step) };
 }
 
-export function compile(code: string, tree: Tree, outputs: Compiled["outputs"]): Compiled {
+export function compile(code: string, outputs: Compiled["outputs"]): Compiled {
+  const tree = treeOf(code) ?? parseCode(code); // which throws, with the line
   const statements = tree.body.map((node) => ({
     from: node.start,
     to: node.end,
@@ -64,5 +73,9 @@ export function compile(code: string, tree: Tree, outputs: Compiled["outputs"]):
     parseMini(bracketed.slice(1, -1), offset, code) && [];
   registerLanguage("minilang", { name: "m", getLocations });
   const { output, widgets } = transpiler(code);
-  return { code, script: instrument(output), statements, widgets: widgets.map(describeWidget), outputs };
+  const parts = (tracksOf(code) ?? [])
+    .filter(({ hushes }) => hushes)
+    .map(({ name, from, to, heard }) => ({ name, from, to, line: lineAt(code, from), muted: !heard }));
+  const script = instrument(parts.length ? markParts(output) : output);
+  return { code, script, statements, parts, widgets: widgets.map(describeWidget), outputs };
 }

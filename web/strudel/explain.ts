@@ -2,7 +2,8 @@
 import { tokenizer, tokTypes } from "acorn";
 import { messageOf } from "../common/peer";
 import type { Compiled, Problem } from "../common/sandbox-messages";
-import { Failure, SCRIPT_NAME, STATEMENT, SYNTAX } from "./compile";
+import { SYNTAX } from "../common/syntax";
+import { Failure, SCRIPT_NAME, STATEMENT } from "./compile";
 
 function names(source: string): { name: string; line: number; column: number }[] {
   return [...tokenizer(source, SYNTAX)]

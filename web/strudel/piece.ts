@@ -1,7 +1,8 @@
 /** One evaluated piece: its tracks, tempo and pattern. Evaluating one changes nothing else. */
 import { isPattern, Pattern, State, silence, stack, TimeSpan } from "@strudel/core";
 import type { Compiled, Problem } from "../common/sandbox-messages";
-import { Failure, SCRIPT_NAME, STATEMENT } from "./compile";
+import { heardAmong, isMuted, nameFor } from "../common/tracks";
+import { Failure, PART, SCRIPT_NAME, STATEMENT } from "./compile";
 import { budgeted } from "./limits";
 import { installOutputs } from "./outputs";
 import { evaluateInside, inside, Overlay } from "./realm";
@@ -31,15 +32,20 @@ export class Piece {
   private statement = 0;
   private tracksBeforeStatement = 0;
   private bare: Source[] = [];
+  private parts: Source[] = [];
   private timers: (() => void)[] = [];
   private lastValue: unknown = silence;
 
   private constructor(readonly compiled: Compiled) {}
 
-  static async evaluate(compiled: Compiled): Promise<Piece> {
+  /** `prepare` runs first, inside the piece. */
+  static async evaluate(compiled: Compiled, prepare?: () => void): Promise<Piece> {
     const piece = new Piece(compiled);
     try {
-      await evaluateInside(piece.overlay, () => piece.run());
+      await evaluateInside(piece.overlay, () => {
+        prepare?.();
+        return piece.run();
+      });
     } catch (error) {
       piece.retire();
       if (error instanceof Failure && error.isAtStatement) error.problem.line = piece.place.line;
@@ -55,30 +61,29 @@ export class Piece {
   }
 
   addTrack(label: string, pattern: Loose): Loose {
-    const muted = label.startsWith("_") || label.endsWith("_");
-    const anonymous = this.tracks.filter((track) => track.name.includes("$")).length;
-    const name = label.includes("$") ? `${label}${anonymous}` : label;
-    const twin = this.tracks.find((track) => track.name === name && !track.muted);
-    if (twin) {
-      twin.muted = true;
-      const message = `Two tracks are labelled ${name}, so the one on line ${twin.line} does not play.`;
-      this.problems.push({
-        message,
-        fix: "Give each its own label, or use $: for both.",
-        track: name,
-        line: twin.line,
-      });
-    }
+    const [name, muted] = [nameFor(label, this.tracks), isMuted(label)];
     this.tracks.push({ name, pattern, muted, ...this.place });
     return muted ? silence : pattern;
   }
 
   /** Throws where `queryArc` would swallow the error. `live` lets stateful patterns move on. */
   query(begin: Loose, end: Loose, cps: number, live = false): Loose[] {
-    const state = new State(new TimeSpan(begin, end), { _cps: cps, ...(live && { cyclist: "cyclist" }) });
-    const haps: Loose[] = this.inside(() => budgeted(() => this.pattern.query(state)));
-    for (const hap of haps) if (!hap.whole) this.continuous.add(hap.context.track);
-    return haps.filter((hap) => hap.hasOnset());
+    return this.events(this.pattern, begin, end, { _cps: cps, ...(live && { cyclist: "cyclist" }) });
+  }
+
+  /** The events that the silent tracks would have. A track may be muted because it is broken. */
+  queryMuted(begin: number, end: number, cps: number): Loose[] {
+    return this.tracks.flatMap((track) => {
+      if (!track.muted || this.hasLaterTwin(track)) return [];
+      try {
+        const alone = this.inside(() => this.mix([track]));
+        return this.events(alone, begin, end, { _cps: cps }).filter(
+          (hap) => hap.context.track === track.name,
+        );
+      } catch {
+        return [];
+      }
+    });
   }
 
   inside<Result>(work: () => Result): Result {
@@ -99,18 +104,41 @@ export class Piece {
     active.piece = this;
     installOutputs(this.compiled.outputs);
     active.onLine?.(this.place.line);
-    const locals = { [STATEMENT]: this.noteStatement, ...this.ownTimers() };
+    const locals = { [STATEMENT]: this.noteStatement, [PART]: this.notePart, ...this.ownTimers() };
     const source = `(async (${Object.keys(locals)}) => { "use strict";\n${this.compiled.script}\n})`;
     // biome-ignore lint/security/noGlobalEval: running pattern code is the point, and this is its sandbox
     await globalThis.eval(`${source}\n//# sourceURL=${SCRIPT_NAME}`)(...Object.values(locals));
     this.statement = this.compiled.statements.length - 1;
     this.chooseTracks();
-    const each = this.eachTransform ?? ((pattern) => pattern);
-    const playing = this.tracks.filter((track) => !track.muted).map((track) => tagged(track, each));
-    this.pattern = this.allTransforms.reduce((pattern, transform) => transform(pattern), stack(...playing));
+    this.pattern = this.mix(this.tracks.filter((track) => !track.muted));
     if (!isPattern(this.pattern))
       throw new Failure({ message: "The function given to all() returned no pattern." });
+    // The stack plays as it is written, with whatever is called on it, and its events name their parts.
+    if (this.parts.length && this.tracks.at(-1)?.pattern === this.lastValue)
+      this.tracks.splice(-1, 1, ...this.parts);
   }
+
+  private mix(tracks: Source[]): Loose {
+    const each = this.eachTransform ?? ((pattern) => pattern);
+    const patterns = tracks.map((track) => {
+      const named = track.pattern.withState((state: Loose) => state.setControls({ id: track.name }));
+      return tagged(track, each(named));
+    });
+    return this.allTransforms.reduce((pattern, transform) => transform(pattern), stack(...patterns));
+  }
+
+  private events(pattern: Loose, begin: Loose, end: Loose, controls: object): Loose[] {
+    const state = new State(new TimeSpan(begin, end), controls);
+    const haps: Loose[] = this.inside(() => budgeted(() => pattern.query(state)));
+    for (const hap of haps) if (!hap.whole) this.continuous.add(hap.context.track);
+    return haps.filter((hap) => hap.hasOnset());
+  }
+
+  private notePart = (index: number, value: unknown): Loose => {
+    const part = { ...(this.compiled.parts[index] as Compiled["parts"][number]), pattern: stack(value) };
+    this.parts.push(part);
+    return tagged(part, part.pattern);
+  };
 
   private noteStatement = (index: number, value: unknown): void => {
     const madeTrack = this.tracks.length > this.tracksBeforeStatement;
@@ -160,10 +188,24 @@ export class Piece {
       const message = `The pattern on line ${line} does not play: one with no label is dropped ${why}.`;
       this.problems.push({ message, fix: "Put $: in front of every pattern that should play.", line });
     }
-    const solos = this.tracks.filter(({ name, muted }) => !muted && /^S./.test(name));
-    const others = this.tracks.filter((track) => solos.length && !track.muted && !solos.includes(track));
-    for (const track of others) track.muted = true;
-    for (const { name, line } of solos.filter(({ name }) => others.length && /^S[a-z]/.test(name))) {
+    this.silenceUnheard();
+  }
+
+  private hasLaterTwin(track: Source): boolean {
+    return this.tracks.findLast(({ name }) => name === track.name) !== track;
+  }
+
+  private silenceUnheard(): void {
+    const heard = heardAmong(this.tracks);
+    const unheard = this.tracks.filter((track) => !track.muted && !heard.includes(track));
+    const twins = unheard.filter((track) => this.hasLaterTwin(track));
+    const others = unheard.filter((track) => !twins.includes(track));
+    for (const track of unheard) track.muted = true;
+    for (const { name, line } of twins) {
+      const message = `Two tracks are labelled ${name}, so the one on line ${line} does not play.`;
+      this.problems.push({ message, fix: "Give each its own label, or use $: for both.", track: name, line });
+    }
+    for (const { name, line } of heard.filter(({ name }) => others.length && /^S[a-z]/.test(name))) {
       const message = `A label that starts with a capital S solos: ${name} silences ${others.map((track) => track.name).join(", ")}.`;
       this.problems.push({
         message,
@@ -175,18 +217,20 @@ export class Piece {
   }
 }
 
-/** Marks a track's events, errors and log lines as its own. */
-function tagged(track: Source, transform: (pattern: Loose) => Loose): Loose {
-  const pattern = transform(track.pattern.withState((state: Loose) => state.setControls({ id: track.name })));
+/** Marks a track's events, errors and log lines as its own, unless a part of it has claimed them. */
+function tagged(track: Source, pattern: Loose): Loose {
   return new Pattern((state: Loose) => {
+    const outer = active.track;
     active.track = track;
     active.onLine?.(track.line);
     try {
-      return pattern.query(state).map((hap: Loose) => hap.setContext({ ...hap.context, track: track.name }));
-    } catch (error) {
-      throw Object.assign(error instanceof Error ? error : new Error(String(error)), { track });
+      return pattern.query(state).map((hap: Loose) => hap.setContext({ track: track.name, ...hap.context }));
+    } catch (thrown) {
+      const error: Loose = thrown instanceof Error ? thrown : new Error(String(thrown));
+      error.track ??= track;
+      throw error;
     } finally {
-      active.track = undefined;
+      active.track = outer;
     }
   }, pattern._steps);
 }

@@ -1,8 +1,9 @@
 /** Runs trials in the backstage's workers, and ends one that runs away. A warm spare is always there. */
 import * as v from "valibot";
+import type { Comparison } from "../../checker/compare";
 import type { Order } from "../../checker/trial";
 import { Peer, within } from "../../common/peer";
-import { Trial } from "../../common/sandbox-messages";
+import { Compared, Trial } from "../../common/sandbox-messages";
 import type { Output } from "../../protocol";
 import { served } from "../link/secrets";
 import { openSandbox } from "./sandbox";
@@ -13,6 +14,8 @@ const STUCK_MILLISECONDS = 1400;
 const PARSING_MILLISECONDS_A_KILOBYTE = 60;
 const LONGEST_TRIAL_MILLISECONDS = 25_000;
 const START_MILLISECONDS = 15_000;
+
+const RAN_AWAY = "The code ran away, and its check was ended.";
 
 const outputs: Output[] = JSON.parse(served("outputs"));
 
@@ -73,8 +76,16 @@ export function warmUp(): Backstage {
   return backstage;
 }
 
+type Job<Answer> = {
+  method: string;
+  order: object;
+  characters: number;
+  answer: v.GenericSchema<unknown, Answer>;
+};
+type Outcome<Answer> = { answer: Answer } | { stuckAt: number | undefined };
+
 /** Undefined if the worker never began, which is not this code's doing. */
-async function attempt(order: Order, place: Backstage): Promise<Trial | undefined> {
+async function attempt<Answer>(job: Job<Answer>, place: Backstage): Promise<Outcome<Answer> | undefined> {
   const worker = place.borrow();
   if (!(await within(START_MILLISECONDS, worker.ready))) return undefined;
   const began = performance.now();
@@ -86,32 +97,38 @@ async function attempt(order: Order, place: Backstage): Promise<Trial | undefine
     if (typeof at === "number") line = at;
     if (performance.now() - began > LONGEST_TRIAL_MILLISECONDS) return;
     clearTimeout(timer);
-    timer = watch(steps++ ? 0 : (order.code.length / 1000) * PARSING_MILLISECONDS_A_KILOBYTE);
+    timer = watch(steps++ ? 0 : (job.characters / 1000) * PARSING_MILLISECONDS_A_KILOBYTE);
   };
-  const answer = v.safeParse(
-    Trial,
-    await Promise.race([
-      worker.peer.request("check", { ...order, outputs }).catch(() => ({})),
-      stuck.promise,
-    ]),
-  );
+  const answering = worker.peer.request(job.method, { ...job.order, outputs }).catch(() => undefined);
+  const answer = v.safeParse(job.answer, await Promise.race([answering, stuck.promise]));
   clearTimeout(timer);
   place.giveBack(worker, answer.success);
-  if (answer.success) return answer.output;
-  if (!steps) return undefined;
-  const fix = "Look for an endless loop, an await that never ends, or a huge repeat count.";
-  return { ok: false, failure: { message: "The code ran away, and its check was ended.", fix, line } };
+  if (answer.success) return { answer: answer.output };
+  return steps ? { stuckAt: line } : undefined;
 }
 
-export async function tryOut(order: Order): Promise<Trial> {
+async function run<Answer>(job: Job<Answer>): Promise<Outcome<Answer>> {
   for (let tries = 0; tries < 2; tries++) {
     const place = warmUp();
-    const outcome = await attempt(order, place);
+    const outcome = await attempt(job, place);
     if (outcome) return outcome;
     place.close();
     if (backstage === place) backstage = undefined;
   }
   throw new Error("The page could not start its checker. Reload the page, or restart_device page.");
+}
+
+export async function tryOut(order: Order): Promise<Trial> {
+  const outcome = await run({ method: "check", order, characters: order.code.length, answer: Trial });
+  if ("answer" in outcome) return outcome.answer;
+  const fix = "Look for an endless loop, an await that never ends, or a huge repeat count.";
+  return { ok: false, failure: { message: RAN_AWAY, fix, line: outcome.stuckAt } };
+}
+
+/** Why an edit does not do what it claims, if it does not. */
+export async function objectionTo(order: Comparison): Promise<string | undefined> {
+  const outcome = await run({ method: "compare", order, characters: order.after.length, answer: Compared });
+  return "answer" in outcome ? outcome.answer.objection : RAN_AWAY;
 }
 
 /** Whether a trial now would still leave a warm worker for a real change. */

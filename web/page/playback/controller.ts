@@ -249,7 +249,7 @@ export class PlaybackController {
     if (!next) return undefined;
     await stage.load(next.trial);
     if (stops !== this.stops || (await stage.evaluate(next.trial)) || stops !== this.stops) return undefined;
-    const atOnce = { every_bars: 0, from_bar: 0, fade_bars: 0, glide_bars: 0 };
+    const atOnce = { every_bars: 0, from_bar: 0, fade_bars: 0, glide_bars: 0, amends: null };
     const given = { ...next, order: { ...next.order, ...atOnce, join: this.beat } };
     const { playback } = await this.give(given);
     this.around.showVersion(given, false);

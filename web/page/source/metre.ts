@@ -1,7 +1,7 @@
 /** The metre, which a piece gives in a comment. The daemon reads it too; this is for while it is away. */
 
-const COMMENT_OR_STRING =
-  /\/\/[^\n]*|\/\*.*?(?:\*\/|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|`(?:\\.|[^`\\])*`?/gs;
+import { COMMENT_OR_STRING } from "../../common/syntax";
+
 const METRE = /\/\/[ \t]*([1-9]\d?(?:\.\d+)?) beats per bar[ \t]*$/;
 
 export function beatsPerBar(code: string): number {

@@ -2,11 +2,13 @@
 import type { AnyNode, Program } from "acorn";
 import { ancestor } from "acorn-walk";
 import type { Listed } from "../../common/sandbox-messages";
-import { nameOf, replace, type Span, treeOf } from "./syntax";
+import { nameOf, remembering, replace, type Span, treeOf } from "../../common/syntax";
+import type { Edit } from "../text/changes";
+import { definitionsIn, tracksUsing } from "./uses";
 
 type Role = "note" | "n" | "sound";
-/** `address` finds the word again after other gestures, but not in a phrase whose rhythm was rewritten. */
-export type Word = Span & { text: string; role: Role; address: string; phrase: string };
+/** `phrase` is the string that it stands in, which begins at `phraseFrom`. `step` counts the words before it there. */
+export type Word = Span & { text: string; role: Role; phrase: string; phraseFrom: number; step: number };
 
 const ROLES = new Map<string | undefined, Role>([
   ["note", "note"],
@@ -14,7 +16,10 @@ const ROLES = new Map<string | undefined, Role>([
   ["s", "sound"],
   ["sound", "sound"],
 ]);
-const JOINERS = /^(cat|seq|sequence|stack|slowcat|fastcat|stepcat|arrange)$/;
+const JOINERS =
+  /^(cat|seq|sequence|stack|slowcat|fastcat|stepcat|timecat|arrange|choose|chooseCycles|randcat)$/;
+/** What these are called on only selects. The notes are in the list or the object that they are given. */
+const PICKERS = /^(pick(mod)?(Out|Restart|Reset|Squeeze)?|inhabit(mod)?|squeeze)$/;
 const ARITHMETIC = /^(add|sub|mul|div)$/;
 /** A bracket, an operator with any plain number or name that it takes, or a word. */
 const TOKEN = /[[\]<>{}()]|[*/%:]\s*[\w.#-]*|[@!?][\d.]*|[\w.#~^-]+/g;
@@ -23,6 +28,7 @@ const SHARPS = "c c# d d# e f f# g g# a a# b".split(" ");
 const FLATS = "c db d eb e f gb g ab a bb b".split(" ");
 const DEFAULT_OCTAVE = 3;
 const HIGHEST_NOTE = 127;
+const OCTAVE = 12;
 
 /** Leaves out what only shapes a step, such as the numbers of `c3*2`, `c3*<2 4>` and `bd(3,8)`. */
 function stepsIn(phrase: string): Span[] {
@@ -40,26 +46,35 @@ function stepsIn(phrase: string): Span[] {
 }
 
 /** Each string that gives events their pitch or sound. */
-function phrasesIn(tree: Program): [AnyNode, Role][] {
-  const declared = tree.body.flatMap((node) =>
-    node.type === "VariableDeclaration" ? node.declarations : [],
-  );
-  const unvisited = new Map(declared.map(({ id, init }) => [id.type === "Identifier" && id.name, init]));
-  const phrases = new Map<AnyNode, Role>();
+function phrasesIn(code: string, tree: Program): [AnyNode, Role][] {
+  const definitions = definitionsIn(code);
+  const [phrases, visited] = [new Map<AnyNode, Role>(), new Set<AnyNode>()];
+  function sourcesOf(node: AnyNode): (AnyNode | null | undefined)[] {
+    if (node.type === "Identifier") return [definitions.get(node.name)];
+    if (node.type === "ParenthesizedExpression") return [node.expression];
+    if (node.type === "MemberExpression") return [node.object];
+    if (node.type === "ArrayExpression") return node.elements;
+    if (node.type === "ObjectExpression")
+      return node.properties.map((each) => ("value" in each ? each.value : null));
+    if (node.type !== "CallExpression") return [];
+    const [name, object] = [
+      nameOf(node) ?? "",
+      node.callee.type === "MemberExpression" ? node.callee.object : null,
+    ];
+    if (PICKERS.test(name)) return node.arguments.filter((each) => object || isList(each));
+    return JOINERS.test(name) ? [object, ...node.arguments] : [object];
+  }
+  function isList(node: AnyNode | undefined): boolean {
+    if (node?.type === "Identifier")
+      return /^(Array|Object)Expression$/.test(definitions.get(node.name)?.type ?? "");
+    return node?.type === "ArrayExpression" || node?.type === "ObjectExpression";
+  }
   function follow(node: AnyNode | null | undefined, role: Role): void {
-    if (node?.type === "TemplateLiteral" || (node?.type === "Literal" && node.raw?.startsWith('"'))) {
-      if (!phrases.has(node)) phrases.set(node, role);
-    } else if (node?.type === "Identifier") {
-      const value = unvisited.get(node.name);
-      unvisited.delete(node.name);
-      follow(value, role);
-    } else if (node?.type === "ArrayExpression") {
-      for (const each of node.elements) follow(each, role);
-    } else if (node?.type === "CallExpression" && node.callee.type === "MemberExpression") {
-      follow(node.callee.object, role);
-    } else if (node?.type === "CallExpression" && JOINERS.test(nameOf(node) ?? "")) {
-      for (const each of node.arguments) follow(each, role);
-    }
+    if (!node || visited.has(node)) return;
+    visited.add(node);
+    if (node.type === "TemplateLiteral" || (node.type === "Literal" && node.raw?.startsWith('"')))
+      phrases.set(node, role);
+    else for (const source of sourcesOf(node)) follow(source, role);
   }
   ancestor(tree, {
     CallExpression(call, _, around) {
@@ -75,26 +90,27 @@ function phrasesIn(tree: Program): [AnyNode, Role][] {
 }
 
 /** By where each begins. */
-export function wordsOf(code: string): Map<number, Word> {
+export const wordsOf = remembering((code): Map<number, Word> => {
   const tree = treeOf(code);
   const words = new Map<number, Word>();
-  for (const [number, [node, role]] of (tree ? phrasesIn(tree) : []).entries()) {
-    const start = node.start + 1;
-    const phrase = code.slice(start, node.end - 1);
-    const steps = stepsIn(phrase);
-    for (const [step, { from, to }] of steps.entries()) {
-      const [text, address] = [phrase.slice(from, to), `${role} ${number}: ${step} of ${steps.length}`];
-      words.set(start + from, { from: start + from, to: start + to, text, role, address, phrase });
+  for (const [node, role] of tree ? phrasesIn(code, tree) : []) {
+    const phraseFrom = node.start + 1;
+    const phrase = code.slice(phraseFrom, node.end - 1);
+    for (const [step, { from, to }] of stepsIn(phrase).entries()) {
+      const place = { from: phraseFrom + from, to: phraseFrom + to };
+      words.set(place.from, { ...place, text: phrase.slice(from, to), role, phrase, phraseFrom, step });
     }
   }
   return words;
-}
+});
 
 /** The one word that an event comes from, if there is one. */
-export function wordOf(words: Map<number, Word>, event: Listed): Word | undefined {
+export function wordOf<Each extends Word>(words: Map<number, Each>, event: Listed): Each | undefined {
   const own = [...new Set(event.places.flatMap(([from]) => words.get(from) ?? []))];
+  const gives = ({ role, text }: Word, wanted: Role) =>
+    role === wanted && (role !== "sound" || text === event.sound);
   const roles: Role[] = event.note === undefined ? ["sound"] : ["note", "n"];
-  const fitting = roles.map((role) => own.filter((word) => word.role === role)).find(({ length }) => length);
+  const fitting = roles.map((role) => own.filter((word) => gives(word, role))).find(({ length }) => length);
   return fitting?.length === 1 ? fitting[0] : undefined;
 }
 
@@ -119,19 +135,40 @@ export function stepped({ text, role, phrase }: Word, steps: number): string | u
   return letter < "a" ? name.charAt(0).toUpperCase() + name.slice(1) : name;
 }
 
-function wordAt(code: string, address: string): Word | undefined {
-  return [...wordsOf(code).values()].find((word) => word.address === address);
+const isDegree = ({ text }: Word, { degrees }: Listed) => degrees?.length && /^-?\d+$/.test(text);
+
+/** How many steps of this word make an octave. Undefined if its steps are neither semitones nor a scale's. */
+export function stepsInOctave(word: Word, event: Listed): number | undefined {
+  if (isDegree(word, event)) return event.degrees?.length;
+  return word.role === "note" ? OCTAVE : undefined;
 }
 
-export function withStep(code: string, address: string, steps: number): string | undefined {
-  const word = wordAt(code, address);
-  const text = word && stepped(word, steps);
-  return text && replace(code, word, text);
+/** How far so many steps move this event, as far as that can be told without playing it. */
+export function semitonesIn(steps: number, word: Word, event: Listed): number {
+  const { degrees = [] } = event;
+  if (!isDegree(word, event)) return steps;
+  const pitch = (degree: number) =>
+    OCTAVE * Math.floor(degree / degrees.length) + (degrees.at(degree % degrees.length) ?? 0);
+  return pitch(Number(word.text) + steps) - pitch(Number(word.text));
 }
 
-export function withRest(code: string, address: string): string | undefined {
-  const word = wordAt(code, address);
-  if (!word) return undefined;
+const shownWith = (code: string, { from }: Word) => ({
+  place: from,
+  tracks: tracksUsing(code, from).map((track) => track.from),
+});
+
+/** With `semitones`, it claims to move every note by exactly that. */
+export function withStep(code: string, word: Word, steps: number, semitones?: number): Edit | undefined {
+  const text = stepped(word, steps);
+  if (!text) return undefined;
+  return {
+    code: replace(code, word, text),
+    claim: { kind: "pitch", ...shownWith(code, word), steps, semitones },
+  };
+}
+
+export function withRest(code: string, word: Word): Edit {
   const variant = code.slice(word.to).match(/^(:[\w.#-]+)*/)?.[0] ?? "";
-  return replace(code, { from: word.from, to: word.to + variant.length }, "~");
+  const claim = { kind: "rest", ...shownWith(code, word) } as const;
+  return { code: replace(code, { from: word.from, to: word.to + variant.length }, "~"), claim };
 }

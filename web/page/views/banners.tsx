@@ -2,11 +2,10 @@
 import { useMemo } from "preact/hooks";
 import type { PointedAt, Problem } from "../../protocol";
 import { greet } from "../actions";
-import { typed } from "../editor/typed";
-import { heldBack } from "../gestures";
+import { typed } from "../draft";
 import { dismissProblem, notice, openProblems, problemKey } from "../notices";
 import { stage } from "../playback/setup";
-import { connection, failure, isStale, isStandby, latestVersion, playback } from "../state";
+import { connection, failure, isStale, isStandby, latestVersion } from "../state";
 import { adviceForPerson, forPerson } from "../wording";
 import { LineLink } from "./line-link";
 import { point } from "./pointing";
@@ -47,7 +46,7 @@ function ProblemText({ title, problem: { message, fix, line, track }, code, dism
 function Failure() {
   const shown = failure.value;
   // A line is counted in the code that failed, which for a change is the text as it was then.
-  const code = useMemo(() => shown?.code ?? typed.peek(), [shown]);
+  const code = useMemo(() => shown?.code ?? typed.peek().text, [shown]);
   if (!shown) return null;
   return (
     <div id="failure" class="banner failure">
@@ -121,11 +120,6 @@ export function Banners() {
       <Unlock />
       <Failure />
       <Notice />
-      {heldBack.value && (
-        <p id="held-back" class="banner">
-          Your change plays once version {playback.value.waiting?.version} has taken over.
-        </p>
-      )}
       <Connection />
       <Problems />
     </div>

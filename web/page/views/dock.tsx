@@ -62,6 +62,7 @@ export function Dock({ name, children }: { name: string; children: ComponentChil
     <section class="dock-pane" aria-label={name} style={{ flexBasis: `${dockShare.value}%` }}>
       <Handle />
       <div id="dock" tabIndex={-1}>
+        <h2 class="unseen">{name}</h2>
         {children}
       </div>
     </section>

@@ -1,8 +1,8 @@
 /** A link to a line of the editor, which follows that line as the text changes. */
 import { EditorView } from "@codemirror/view";
 import { diffArrays } from "diff";
+import { typed } from "../draft";
 import { view } from "../editor/editor";
-import { typed } from "../editor/typed";
 
 const DIFF_MILLISECONDS = 50;
 
@@ -31,7 +31,7 @@ function goToLine(line: number): void {
 
 /** `line` is counted in `code`. */
 export function LineLink({ code, line }: { code: string; line: number }) {
-  const now = lineAfter(code, typed.value, line);
+  const now = lineAfter(code, typed.value.text, line);
   if (!now) return null;
   return (
     <button type="button" class="line-link" title="Go to this line" onClick={() => goToLine(now)}>

@@ -1,56 +1,54 @@
 /** A strip for each track. Every control shows a place in the text, and edits it. */
-
-import { gesture, intended, source } from "../gestures";
-import { stage } from "../playback/setup";
+import { intended } from "../draft";
+import { audition, refusal } from "../gestures";
+import { type Track, trackIn } from "../source/addresses";
 import {
   type Effect,
   effectsOf,
   faderOf,
   levelControl,
-  rounded,
-  travelOf,
+  levelOf,
   withEffect,
   withLevel,
 } from "../source/levels";
-import { type Track, trackIn } from "../source/tracks";
+import { allowed, rounded } from "../source/numbers";
 import { hueOf } from "./hues";
 import { decibels, Meter } from "./meter";
-import { pointAtTrack } from "./pointing";
-import { useSlider } from "./slider";
-import { NoTracks, Switches, tracks } from "./switches";
+import { aboutTrack, point } from "./pointing";
+import { useSlider, useTravel } from "./slider";
+import { NoTracks, Refusal, Switches, setControl, tracks } from "./switches";
 
 const [OFF_DB, MOST_DB] = [-48, 6];
 const MARKS = [6, 0, -12, -24, -36];
-
-const gainAt = (db: number) => (db <= OFF_DB ? 0 : rounded(10 ** (db / 20)));
 
 function inDecibels(gain: number): string {
   const db = Math.round(decibels(gain) * 10) / 10;
   return gain > 0 ? `${db > 0 ? "+" : ""}${db.toFixed(1).replace("-", "−")} dB` : "off";
 }
 
-function levelOf(code: string, track: Track | undefined): number {
-  return Math.abs((track && faderOf(code, track)?.value) ?? 1);
-}
-
 function Fader({ code, track }: { code: string; track: Track }) {
   const { id, title, name } = track;
-  const level = levelOf(code, track);
-  async function set(db: number): Promise<void> {
-    const gain = gainAt(db);
-    const label = `${title} ${inDecibels(gain)}`;
-    await gesture({ label, control: `level ${id}`, edit: (now) => withLevel(now, id, gain) });
-    if (moved.peek() === null) stage.tell("audition", { track: name, ratio: 1 });
+  const [written, level] = [faderOf(code, track), Math.abs(levelOf(code, track))];
+  function gainAt(db: number): number {
+    const gain = db <= OFF_DB ? 0 : rounded(10 ** (db / 20));
+    return written ? allowed(written, gain) : gain;
   }
-  function audition(db: number): void {
-    if (levelControl(code, track) !== "postgain") return;
-    const written = levelOf(source.value, trackIn(source.value, id));
-    stage.tell("audition", {
-      track: name,
-      ...(written ? { ratio: gainAt(db) / written } : { gain: gainAt(db) }),
+  function onEnd(db: number): void {
+    const gain = gainAt(db);
+    setControl(track, "level", `${title} ${inDecibels(gain)}`, (code, now) => withLevel(code, now, gain));
+  }
+  function onMove(db: number): void {
+    audition(`${id} level`, (text) => {
+      const now = trackIn(text, id);
+      const found = now && {
+        track: now.name,
+        control: levelControl(text.text, now),
+        from: levelOf(text.text, now),
+      };
+      return found && { kind: "level", ...found, to: gainAt(db) };
     });
   }
-  const { moved, props } = useSlider(Math.max(decibels(level), OFF_DB), { onMove: audition, onEnd: set });
+  const { moved, props } = useSlider(Math.max(decibels(level), OFF_DB), { onMove, onEnd });
   const reading = inDecibels(moved.value === null ? level : gainAt(moved.value));
   return (
     <>
@@ -70,7 +68,7 @@ function Fader({ code, track }: { code: string; track: Track }) {
           min={OFF_DB}
           max={MOST_DB}
           step={0.5}
-          onDblClick={() => set(0)}
+          onDblClick={() => onEnd(0)}
           {...props}
         />
         <Meter
@@ -84,40 +82,50 @@ function Fader({ code, track }: { code: string; track: Track }) {
   );
 }
 
-function EffectControl({ track, effect, value }: { track: Track; effect: Effect; value: number }) {
-  const { steps, step, valueAt } = travelOf(effect.range, value);
-  const { moved, props } = useSlider(step, {
-    onEnd: (last) =>
-      gesture({
-        label: `${track.title} ${effect.name} ${valueAt(last)}`,
-        control: `${effect.id} ${track.id}`,
-        edit: (code) => withEffect(code, track.id, effect.id, valueAt(last)),
-      }),
-  });
-  const reading = String(moved.value === null ? value : valueAt(moved.value));
+function EffectControl({ track, effect, written }: { track: Track; effect: Effect; written: number }) {
+  const { id, name, range } = effect;
+  const onEnd = (to: number) =>
+    setControl(track, id, `${track.title} ${name} ${to}`, (code, now) => withEffect(code, now, id, to));
+  const onMove = (to: number) =>
+    audition(`${track.id} ${id}`, (text) => {
+      const now = trackIn(text, track.id);
+      const from = now && effectsOf(text.text, now).find((each) => each.id === id)?.written?.value;
+      return now && from !== undefined
+        ? { kind: "effect", track: now.name, control: name, from, to }
+        : undefined;
+    });
+  const { value, share, props } = useTravel(range, written, { onMove, onEnd });
+  function onTyped({ currentTarget: field }: { currentTarget: HTMLInputElement }): void {
+    const typed = field.valueAsNumber;
+    field.value = String(value);
+    if (Number.isFinite(typed)) onEnd(typed);
+  }
   return (
-    <label class="effect" style={`--filled: ${(100 * (moved.value ?? step)) / steps}%`}>
-      <span>{effect.name}</span>
-      <b>{reading}</b>
+    <div class="effect" style={`--filled: ${100 * share}%`}>
+      <span title={name}>{name}</span>
       <input
-        type="range"
-        aria-label={`${track.title} ${effect.name}`}
-        aria-valuetext={reading}
-        max={steps}
-        {...props}
+        type="number"
+        step="any"
+        aria-label={`${track.title} ${name} value`}
+        style={{ width: `${String(value).length + 1}ch` }}
+        value={value}
+        onFocus={({ currentTarget }) => currentTarget.select()}
+        onChange={onTyped}
       />
-    </label>
+      <input type="range" aria-label={`${track.title} ${name}`} aria-valuetext={String(value)} {...props} />
+    </div>
   );
 }
 
 function Strip({ code, track, index }: { code: string; track: Track; index: number }) {
   return (
     <fieldset
-      class={track.heard ? "strip" : "strip silent"}
+      class={`strip${track.heard ? "" : " silent"}${refusal.value?.subject === track.id ? " refused" : ""}`}
       style={hueOf(index)}
       aria-label={track.title}
       data-track={track.title}
-      onContextMenu={(event) => pointAtTrack(event, code, track)}
+      data-subject={track.id}
+      onContextMenu={(event) => point(event, aboutTrack(code, track))}
     >
       <div class="face">
         <h3 title={track.title}>{track.title}</h3>
@@ -126,9 +134,9 @@ function Strip({ code, track, index }: { code: string; track: Track; index: numb
         <div class="effects">
           {effectsOf(code, track).map((effect) =>
             effect.written ? (
-              <EffectControl key={effect.id} track={track} effect={effect} value={effect.written.value} />
+              <EffectControl key={effect.id} track={track} effect={effect} written={effect.written.value} />
             ) : (
-              <p key={effect.id} class="effect patterned" title={effect.text}>
+              <p key={effect.id} class="effect patterned" title={`${effect.name}(${effect.text})`}>
                 <span>{effect.name}</span>
                 <b>{effect.text}</b>
               </p>
@@ -140,13 +148,23 @@ function Strip({ code, track, index }: { code: string; track: Track; index: numb
   );
 }
 
+/** A plain wheel has only one axis. It moves the strips, unless it is over effects that scroll themselves. */
+function onWheel({ currentTarget, target, deltaX, deltaY, ctrlKey }: WheelEvent): void {
+  const effects = (target as Element).closest(".effects");
+  if (deltaX || ctrlKey || (effects && effects.scrollHeight > effects.clientHeight)) return;
+  (currentTarget as Element).scrollBy({ left: deltaY });
+}
+
 export function Mixer() {
   if (!tracks.value?.length) return <NoTracks />;
   return (
     <div class="mixer">
-      {tracks.value.map((track, index) => (
-        <Strip key={track.id} code={intended.value} track={track} index={index} />
-      ))}
+      <div class="strips" onWheel={onWheel}>
+        {tracks.value.map((track, index) => (
+          <Strip key={track.id} code={intended.value.text} track={track} index={index} />
+        ))}
+      </div>
+      <Refusal />
     </div>
   );
 }

@@ -1,8 +1,8 @@
 /** The right-click box: a request about the line, track, note or error that was pointed at. */
+import { lineAt } from "../../common/syntax";
+import { type Track, tracksOf } from "../../common/tracks";
 import { view } from "../editor/editor";
 import type { Pointed } from "../requests";
-import { lineAt } from "../source/syntax";
-import { type Track, tracksOf } from "../source/tracks";
 import { barNow, head } from "../state";
 import { type Anchor, closeBox, openBox } from "./floating";
 import { RequestField } from "./request-field";
@@ -48,8 +48,8 @@ export function point(event: MouseEvent, at: Pointed, byKey?: Anchor | null): vo
   );
 }
 
-export function pointAtTrack(event: MouseEvent, code: string, { from, to, title }: Track): void {
-  point(event, { kind: "track", text: code.slice(from, to), track: title, line: lineAt(code, from) });
+export function aboutTrack(code: string, { from, to, title }: Track): Pointed {
+  return { kind: "track", text: code.slice(from, to), track: title, line: lineAt(code, from) };
 }
 
 /** At the selection if the pointer is in it, or else at the whole line. */

@@ -1,6 +1,7 @@
 /** A range input whose move, by pointer or by held keys, ends as one gesture. */
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
+import { type Range, travelOf } from "../source/numbers";
 
 type Moves = { onMove?(position: number): void; onEnd(position: number): void };
 
@@ -34,5 +35,25 @@ export function useSlider(position: number, { onMove, onEnd }: Moves) {
       onPointerUp: end,
       onBlur: end,
     },
+  };
+}
+
+/** A slider for a number in the text. `value` is where it is held, or else that number. */
+export function useTravel(range: Range, written: number, { onMove, onEnd }: Moves) {
+  // The range holds still under the person's own moves. A value from anywhere else is the new home.
+  const known = useRef({ home: written, own: new Set([written]) });
+  if (!known.current.own.has(written)) known.current = { home: written, own: new Set([written]) };
+  const { steps, stepOf, valueAt } = travelOf(range, known.current.home);
+  const { moved, props } = useSlider(stepOf(written), {
+    onMove: (step) => onMove?.(valueAt(step)),
+    onEnd(step) {
+      known.current.own.add(valueAt(step));
+      onEnd(valueAt(step));
+    },
+  });
+  return {
+    value: moved.value === null ? written : valueAt(moved.value),
+    share: (moved.value ?? stepOf(written)) / steps,
+    props: { max: steps, ...props },
   };
 }

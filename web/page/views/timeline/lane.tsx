@@ -1,47 +1,18 @@
 /** One track's events. The chosen one can be moved in pitch or made a rest, by pointer or by key. */
-import { computed, signal, useComputed, useSignal } from "@preact/signals";
-import { useMemo, useRef } from "preact/hooks";
-import { gesture, intended } from "../../gestures";
-import { hasFlats, noteName, stepped, type Word, withRest, withStep } from "../../source/notes";
-import { lineAt } from "../../source/syntax";
-import type { Track } from "../../source/tracks";
+import { useComputed, useSignal } from "@preact/signals";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { intended } from "../../draft";
+import { refusal } from "../../gestures";
+import type { Track } from "../../source/addresses";
+import { stepped } from "../../source/notes";
 import { hueOf } from "../hues";
-import { point, pointAtTrack } from "../pointing";
+import { aboutTrack, point } from "../pointing";
 import { Switches } from "../switches";
-import { type Block, blockAt, layOut, outline } from "./layout";
-import { BARS, firstBar, type Step, score } from "./score";
+import { auditionMove, choice, choose, chosen, makeRest, move, moveOctave } from "./choice";
+import { blockAt, layOut, outline } from "./layout";
+import { draggedBar, firstBar, score } from "./score";
 
 const PIXELS_A_STEP = 8;
-const OCTAVE = { note: 12, n: 7, sound: 0 };
-
-/** By its word and its time within the view, so that it lasts through an edit and a turn of the page. */
-const choice = signal<{ track: Track; address?: string; offset: number; name: string } | null>(null);
-
-const nameOf = ({ note, sound, word }: Step) =>
-  note === undefined ? (sound ?? "event") : noteName(note, hasFlats(word?.phrase ?? ""));
-
-export const chosen = computed(() => {
-  if (!choice.value) return undefined;
-  const { track, address, offset, name } = choice.value;
-  const alike = (score.value?.steps.get(track.id) ?? []).filter(
-    (step) =>
-      step.begin >= firstBar.value &&
-      step.begin < firstBar.value + BARS &&
-      (address ? step.word?.address === address : nameOf(step) === name),
-  );
-  const step = alike.find(({ begin }) => begin - firstBar.value >= offset - 1e-9) ?? alike[0];
-  return step && { track, step, name: nameOf(step) };
-});
-
-export function move(track: Track, word: Word, steps: number): void {
-  if (!steps || stepped(word, steps) === undefined) return;
-  const label = `${track.title} note ${steps > 0 ? "up" : "down"} ${Math.abs(steps)}`;
-  gesture({ label, edit: (code) => withStep(code, word.address, steps) });
-}
-
-export function makeRest(track: Track, word: Word): void {
-  gesture({ label: `${track.title} rest for ${word.text}`, edit: (code) => withRest(code, word.address) });
-}
 
 const percent = (share: number) => `${100 * share}%`;
 
@@ -49,33 +20,35 @@ export function Lane({ track, index }: { track: Track; index: number }) {
   const [steps, bar] = [score.value?.steps.get(track.id), firstBar.value];
   const { blocks, rows } = useMemo(() => layOut(steps ?? [], bar), [steps, bar]);
   const step = useComputed(() => (chosen.value?.track.id === track.id ? chosen.value.step : undefined)).value;
+  // Its word lights every note that would change with it, in every lane.
+  const word = useComputed(() => chosen.value?.step.word).value;
   const block = blocks.find((each) => each.step === step);
-  const word = step?.word;
   const notes = useRef<HTMLDivElement>(null);
   const drag = useSignal<{ from: number; steps: number } | null>(null);
 
-  function choose(next: Block | undefined): void {
-    const { step } = next ?? {};
-    choice.value = step
-      ? { track, address: step.word?.address, offset: step.begin - bar, name: nameOf(step) }
-      : null;
-  }
-
-  const under = (event: MouseEvent) =>
-    blockAt(blocks, (notes.current as Element).getBoundingClientRect(), event);
-
   function onPointerDown(event: PointerEvent): void {
-    const found = under(event);
-    choose(found);
+    const found = blockAt(blocks, (notes.current as Element).getBoundingClientRect(), event);
+    refusal.value = null;
+    choose(track, found?.step);
     if (event.button || !found?.step.word) return;
     notes.current?.setPointerCapture(event.pointerId);
     drag.value = { from: event.clientY, steps: 0 };
+    draggedBar.value = bar;
   }
 
   function onPointerMove({ clientY }: PointerEvent): void {
-    if (drag.value)
-      drag.value = { ...drag.value, steps: Math.trunc((drag.value.from - clientY) / PIXELS_A_STEP) };
+    const moved = drag.value && Math.trunc((drag.value.from - clientY) / PIXELS_A_STEP);
+    if (!drag.value || moved === null || moved === drag.value.steps) return;
+    drag.value = { ...drag.value, steps: moved };
+    auditionMove(moved);
   }
+
+  function endDrag(isMade: boolean): void {
+    if (!drag.value) return;
+    move(isMade ? drag.value.steps : 0);
+    drag.value = draggedBar.value = null;
+  }
+  useEffect(() => () => endDrag(false), []);
 
   function onKeyDown(event: KeyboardEvent): void {
     const along = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
@@ -87,32 +60,32 @@ export function Lane({ track, index }: { track: Track; index: number }) {
         blocks.findIndex((each) => each.step.begin >= from),
         0,
       );
-      choose(blocks.at((block ? blocks.indexOf(block) + along : next + Math.min(along, 0)) % blocks.length));
-    } else if (up && word) {
-      if (!event.repeat) move(track, word, up * (event.shiftKey ? OCTAVE[word.role] : 1));
-    } else if (word && ["Delete", "Backspace"].includes(event.key)) makeRest(track, word);
+      refusal.value = null;
+      choose(
+        track,
+        blocks.at((block ? blocks.indexOf(block) + along : next + Math.min(along, 0)) % blocks.length)?.step,
+      );
+    } else if (up && step?.word) {
+      if (!event.repeat) (event.shiftKey ? moveOctave : move)(up);
+    } else if (step?.word && ["Delete", "Backspace"].includes(event.key)) makeRest();
     else return;
     event.preventDefault();
   }
 
   function onContextMenu(event: MouseEvent): void {
-    const [code, pointed] = [score.value?.code ?? "", chosen.value];
-    if (pointed?.track.id !== track.id) return;
-    const { word, begin } = pointed.step;
-    const text = word && word.text !== pointed.name ? `${pointed.name}, written ${word.text}` : pointed.name;
-    const line = lineAt(code, word?.from ?? track.from);
     const anchor = notes.current?.querySelector(".chosen")?.getBoundingClientRect();
-    point(event, { kind: "note", text, track: track.title, line, bar: Number(begin.toFixed(3)) }, anchor);
+    if (chosen.value?.track.id === track.id) point(event, chosen.value.about, anchor);
   }
 
-  const dragged = word && drag.value?.steps ? stepped(word, drag.value.steps) : undefined;
+  const dragged = step?.word && drag.value?.steps ? stepped(step.word, drag.value.steps) : undefined;
   return (
     <fieldset
-      class={track.heard ? "lane" : "lane silent"}
+      class={`lane${track.heard ? "" : " silent"}${refusal.value?.subject === track.id ? " refused" : ""}`}
       style={`${hueOf(index)}; --rows: ${rows}`}
       aria-label={track.title}
       data-track={track.title}
-      onContextMenu={(event) => pointAtTrack(event, intended.value, track)}
+      data-subject={track.id}
+      onContextMenu={(event) => point(event, aboutTrack(intended.value.text, track))}
     >
       <div class="lane-head">
         <h3 title={track.title}>{track.title}</h3>
@@ -125,8 +98,8 @@ export function Lane({ track, index }: { track: Track; index: number }) {
         aria-label={`Notes of ${track.title}`}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes the arrow keys
         tabIndex={0}
-        onPointerUp={() => word && drag.value && move(track, word, drag.value.steps)}
-        onLostPointerCapture={() => (drag.value = null)}
+        onPointerUp={() => endDrag(true)}
+        onLostPointerCapture={() => endDrag(false)}
         {...{ onPointerDown, onPointerMove, onKeyDown, onContextMenu }}
       >
         <svg viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true">

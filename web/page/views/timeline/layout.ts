@@ -1,31 +1,46 @@
 /** Where a track's events lie in its lane, in shares of the lane's width and height. */
-import { BARS, type Step } from "./score";
+import type { Listed } from "../../../common/sandbox-messages";
+import type { Addressed } from "../../source/addresses";
+import type { Word } from "../../source/notes";
 
+export const BARS = 4;
+
+export type Step = Listed & { word?: Addressed<Word> };
 export type Block = { step: Step; x: number; y: number; width: number; height: number };
 
 /** Keeps a lane of one or two pitches from being filled from edge to edge. */
 const FEWEST_PITCH_ROWS = 5;
-const THINNEST = 0.14;
+/** A lane that spans more semitones than this leaves out the rows that have no note. */
+const MOST_PITCH_ROWS = 37;
+const ROWS_A_SOUND = 3;
 const [GAP, NARROWEST] = [0.002, 0.001];
 
-/** Pitches rise from the bottom. Below them, each unpitched sound has a row. `steps` may run past the view. */
+function pitchesFor(notes: number[]): number[] {
+  if (!notes.length) return [];
+  const [lowest, span] = [Math.min(...notes), Math.max(...notes) - Math.min(...notes) + 1];
+  if (span > MOST_PITCH_ROWS) return notes.toSorted((a, b) => a - b);
+  const below = Math.floor(Math.max(FEWEST_PITCH_ROWS - span, 0) / 2);
+  return Array.from({ length: Math.max(span, FEWEST_PITCH_ROWS) }, (_, row) => lowest - below + row);
+}
+
+/** Each pitch has a row of its own, and below them each unpitched sound. `steps` may run past the view. */
 export function layOut(steps: Step[], firstBar: number): { blocks: Block[]; rows: number } {
   const sounds = [...new Set(steps.filter(({ note }) => note === undefined).map(({ sound }) => sound))];
-  const notes = [...new Set(steps.flatMap(({ note }) => (note === undefined ? [] : Math.round(note))))];
-  const [lowest, highest] = [Math.min(...notes), Math.max(...notes)];
-  const pitchRows = notes.length ? Math.max(highest - lowest + 1, FEWEST_PITCH_ROWS) : 0;
-  const rows = sounds.length + pitchRows;
-  const middle = sounds.length + (pitchRows - 1) / 2;
-  const height = Math.max(0.8 / Math.max(rows, 1.5), THINNEST);
+  const pitches = pitchesFor([
+    ...new Set(steps.flatMap(({ note }) => (note === undefined ? [] : Math.round(note)))),
+  ]);
+  const rows = ROWS_A_SOUND * sounds.length + pitches.length;
   const shown = steps.filter(({ begin }) => begin >= firstBar && begin < firstBar + BARS);
   const blocks = shown.map((step) => {
-    const row =
-      step.note === undefined ? sounds.indexOf(step.sound) : middle + step.note - (lowest + highest) / 2;
+    const [row, thickness] =
+      step.note === undefined
+        ? [ROWS_A_SOUND * sounds.indexOf(step.sound) + 0.25, ROWS_A_SOUND - 0.5]
+        : [ROWS_A_SOUND * sounds.length + pitches.indexOf(Math.round(step.note)) + 0.075, 0.85];
     const x = (step.begin - firstBar) / BARS;
     // A hit has no length to speak of, whatever the length of its step.
     const bars = step.note === undefined ? Math.min(step.end - step.begin, 1 / 24) : step.end - step.begin;
     const width = Math.max(Math.min(bars / BARS, 1 - x) - GAP, NARROWEST);
-    return { step, x, y: (1 - height) * (rows > 1 ? 1 - row / (rows - 1) : 0.5), width, height };
+    return { step, x, y: 1 - (row + thickness) / rows, width, height: thickness / rows };
   });
   return { blocks, rows };
 }
@@ -42,7 +57,11 @@ export function outline(blocks: Block[]): string {
 }
 
 /** The block nearest to the pointer, if one is within reach of it. */
-export function blockAt(blocks: Block[], lane: DOMRect, { clientX, clientY }: MouseEvent): Block | undefined {
+export function blockAt(
+  blocks: Block[],
+  lane: Pick<DOMRect, "left" | "top" | "width" | "height">,
+  { clientX, clientY }: Pick<MouseEvent, "clientX" | "clientY">,
+): Block | undefined {
   const [left, top] = [(clientX - lane.left) / lane.width, (clientY - lane.top) / lane.height];
   let [nearest, reach] = [undefined as Block | undefined, 8];
   for (const block of blocks) {

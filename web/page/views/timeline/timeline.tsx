@@ -1,11 +1,12 @@
 /** A lane for each track, four bars at a time. */
 import { useComputed } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
-import { stepped } from "../../source/notes";
 import { pulse } from "../../state";
 import { NoTracks, tracks } from "../switches";
-import { chosen, Lane, makeRest, move } from "./lane";
-import { BARS, firstBar, followScore, score } from "./score";
+import { Inspector } from "./inspector";
+import { Lane } from "./lane";
+import { BARS } from "./layout";
+import { firstBar, followScore, heldBar, playingBar } from "./score";
 
 const MILLISECONDS_A_BAR = 1000;
 const MOST_DRIFT_BARS = 0.02;
@@ -32,37 +33,40 @@ function Playhead() {
   return <div ref={element} class="playhead" />;
 }
 
-function Inspector() {
-  if (score.value?.failure) return <p class="inspector">{score.value.failure}</p>;
-  if (!chosen.value) return <p class="inspector">Choose a note with a click, or with ← and → in its lane.</p>;
-  const { track, step, name } = chosen.value;
-  const { word } = step;
-  const button = (text: string, keys: string, onClick: () => void) => (
-    <button type="button" class="quiet" onClick={onClick}>
-      <kbd>{keys}</kbd> {text}
-    </button>
-  );
+function Pager() {
+  const isHeld = heldBar.value !== null;
+  const turn = (pages: number) => () => (heldBar.value = Math.max(firstBar.value + pages * BARS, 0));
   return (
-    <p class="inspector" aria-live="polite">
-      <b>
-        {track.title} {name}
-      </b>
-      {!word && "It comes from more than one word of the code, or from none. Change it in the text."}
-      {word && stepped(word, 1) && button("Higher", "↑", () => move(track, word, 1))}
-      {word && stepped(word, -1) && button("Lower", "↓", () => move(track, word, -1))}
-      {word && button("Rest", "Del", () => makeRest(track, word))}
-    </p>
+    <div class="pager">
+      <button type="button" id="earlier" class="quiet" aria-label="Earlier bars" onClick={turn(-1)}>
+        ‹
+      </button>
+      <button
+        type="button"
+        id="hold"
+        class="quiet"
+        aria-pressed={isHeld}
+        title={isHeld ? "Follow the music again" : "Stay on these bars"}
+        onClick={() => (heldBar.value = isHeld ? null : firstBar.value)}
+      >
+        Hold
+      </button>
+      <button type="button" id="later" class="quiet" aria-label="Later bars" onClick={turn(1)}>
+        ›
+      </button>
+    </div>
   );
 }
 
 export function Timeline() {
   useEffect(followScore, []);
-  const running = useComputed(() => pulse.value.bar !== null).value;
+  const running = useComputed(() => pulse.value.bar !== null && playingBar.value === firstBar.value).value;
   const beats = useComputed(() => pulse.value.beats).value;
   if (!tracks.value?.length) return <NoTracks />;
   return (
     <div class="timeline" style={`--bars: ${BARS}; --beats: ${beats}`}>
       <div class="ruler">
+        <Pager />
         {Array.from({ length: BARS }, (_, bar) => (
           <span key={bar}>{firstBar.value + bar}</span>
         ))}

@@ -1,0 +1,72 @@
+/** Joins this tab's draft and its queue of changes to the daemon, the checker, the storage and the views. */
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import { unsentEdits } from "./actions";
+import { claimDraft, store, storedDraft } from "./editor/storage";
+import { sendChange } from "./hand-edits";
+import { objectionTo } from "./playback/checker";
+import { controller } from "./playback/setup";
+import { barNow, head, isStandby, playback } from "./state";
+import { Changes } from "./text/changes";
+
+export const draft = storedDraft();
+const revision = signal(0);
+
+/** Call it after every change of `draft`. */
+export function draftChanged(): void {
+  revision.value = revision.peek() + 1;
+  store(draft);
+}
+
+function following<Value>(read: () => Value) {
+  return computed(() => {
+    revision.value;
+    return read();
+  });
+}
+
+const hasMusic = computed(() => playback.value.version !== null || playback.value.waiting !== null);
+
+export const changes = new Changes(draft, {
+  // The controller forgets its versions at a stop, some moments before the stage confirms it.
+  hasMusic: () => hasMusic.value && (isStandby.value || controller.latest !== undefined),
+  stops: () => controller.stops,
+  objection: (before, after, claim, bar) =>
+    objectionTo({ before, after, claim, from_bar: bar ?? Math.max(Math.floor(barNow() ?? 0), 0) }),
+  play: (code, at) => sendChange("set_code", { code, base: draft.version, at }),
+  adjust: (code, playing_code, label) =>
+    sendChange("adjust_code", { code, base: draft.version, playing_code, label }),
+  changed: draftChanged,
+});
+
+/** The editor's text. */
+export const typed = following(() => draft.mine);
+export const unplayed = following(() => draft.isUnplayed);
+export const conflicts = following(() => draft.conflicts);
+export const source = following(() => changes.source);
+export const intended = following(() => changes.intended);
+export const headText = following(() => draft.head);
+/** The version that is heard, if there is music. */
+export const heard = following(() => draft.playing ?? { version: draft.version, outline: draft.head });
+
+function takeInHead(): void {
+  const [now, mayHaveUnsent] = [head.value, !isStandby.value];
+  // A daemon that is back shows its old head before it has stored what was played without it.
+  if (!now || (now.version && mayHaveUnsent && draft.version === 0 && unsentEdits().length)) return;
+  untracked(() => {
+    draft.arrive(now);
+    draftChanged();
+  });
+}
+
+export function startDraft(): void {
+  effect(takeInHead);
+  claimDraft((orphan) => {
+    if (draft.saved) return false;
+    batch(() => {
+      Object.assign(draft, orphan.saved);
+      takeInHead();
+      draftChanged();
+    });
+    return true;
+  }).then(draftChanged);
+}
