@@ -47,6 +47,16 @@ b[\endAllBut] = { |spared|
 	b[\steer].();
 };
 
+// Clearing the clocks cuts short any boot that is under way, and sclang would call it booting for ever.
+b[\resumeBoot] = {
+	var server = Server.default;
+	if(server.serverBooting) {
+		if(server.pid.isNil) { server.statusWatcher.serverBooting = false; server.boot } {
+			server.doWhenBooted { server.statusWatcher.serverBooting = false; server.bootInit }
+		}
+	};
+};
+
 // Cmd-Period, with the output muted. With `daemonFrees` the daemon empties the default server itself.
 // The answer names the other servers, which the daemon cannot listen to.
 b[\job].(\hush, { |daemonFrees|
@@ -60,12 +70,7 @@ b[\job].(\hush, { |daemonFrees|
 	b[\sounded] = nil;
 	others.do(_.freeAll);
 	Server.resumeThreads;
-	// Clearing the clocks has cut short any boot that was under way.
-	if(server.serverBooting) {
-		if(server.pid.isNil) { server.statusWatcher.serverBooting = false; server.boot } {
-			server.doWhenBooted { server.statusWatcher.serverBooting = false; server.bootInit }
-		}
-	};
+	b[\resumeBoot].();
 	(others: others.collect(_.name))
 });
 
@@ -94,6 +99,7 @@ b[\job].(\sweep, { |spares|
 	b[\endAllBut].(spared);
 	// A routine that waits for the server is on no clock, and so is caught the second time.
 	if(Server.default.serverRunning) { Server.default.sync; b[\endAllBut].(spared) };
+	if(spares == 0) { b[\resumeBoot].() };
 	()
 });
 

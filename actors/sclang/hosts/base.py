@@ -200,11 +200,14 @@ class Host(ABC):
             if only_if_due and not self.server_is_due:
                 return {}
             if not self.memory.tree_is_stopped or session.state.server.condition == "running":
-                return await boot_server(session, self.post)
+                return await self.boot_server(session)
             async with self.silencer.muted(session):
-                status = await boot_server(session, self.post)
+                status = await self.boot_server(session)
                 await trio.sleep(BOOT_ROUTINE_SECONDS)
                 return status
+
+    async def boot_server(self, session: Session) -> Json:
+        return await boot_server(session, self.post)
 
     async def boot(self, session: Session) -> Json:
         status = await self.start_server(session)

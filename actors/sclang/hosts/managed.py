@@ -21,6 +21,7 @@ from ..connection.session import Session
 from ..memory import plays_on_server
 from ..restore.replay import Replay
 from ..server import scsynth
+from ..server.boot import QUIT_SECONDS
 from . import install, process
 from .base import Host
 from .server_recovery import QUICK_CRASHES, CrashCount, ServerRecovery
@@ -246,6 +247,19 @@ class Managed(Host):
                 await pids.ended(old.pid)
             with suppress(psutil.Error):
                 old.kill()
+
+    async def boot_server(self, session: Session) -> Json:
+        """A boot that has not ended in its time is given up, or every later one would only wait for it."""
+        try:
+            return await super().boot_server(session)
+        except Refusal:
+            if session.is_open and (server := session.state.server).condition == "booting":
+                with trio.move_on_after(QUIT_SECONDS), suppress(ProcessLookupError):
+                    await session.ask("quit")
+                    if server.pid and server.pid != session.pid:
+                        os.kill(server.pid, signal.SIGKILL)
+                        await pids.ended(server.pid)
+            raise
 
     async def quit_server(self, session: Session) -> Json:
         was_due = self.server_is_due

@@ -123,6 +123,11 @@ class Silencer:
         others = (await hushing.answer()).get("others")
         on_language_stopped()
         unheard = f"Backline emptied the server {', '.join(others)}, but cannot hear it." if others else None
+        await self._clear_server(stop, session, unheard)
+        if session.state.server.condition == "booting":  # a boot may have begun meanwhile
+            await self._clear_server(stop, session, unheard)
+
+    async def _clear_server(self, stop: Silencing, session: Session, unheard: str | None) -> None:
         if session.state.server.condition == "booting":  # it comes up muted
             stop.doubt, stop.is_answered = unheard, True
             self._changed.fire()
