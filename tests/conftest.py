@@ -9,6 +9,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The tests that ask for more time come first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.get_closest_marker("timeout") is None)
+
+
 def pytest_sessionfinish():
     end_idle_browsers()
 
@@ -20,9 +25,9 @@ def shared_kit(tmp_path_factory):
 
 @pytest.fixture
 def home(tmp_path, shared_kit, request):
-    # The benchmarks and the tests of samples begin with an empty cache, as a new user does.
+    # The benchmarks begin with an empty cache, and they and the daemon's own tests start it, as users do.
     folder = request.path.parent.name
-    kit = None if folder in ("bench", "samples") else shared_kit
+    kit = None if folder == "bench" else shared_kit
     home = Home(tmp_path / "home", kit=kit, forks=folder not in ("bench", "daemon"))
     yield home
     home.close()

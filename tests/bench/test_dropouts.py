@@ -7,7 +7,7 @@ import pytest
 import trio
 from pythonosc.osc_bundle import OscBundle
 
-from tests.support.edits import freeze_browser, lost_seconds, small_piece
+from tests.support.edits import changing_room, edit_steadily, freeze_browser, lost_seconds, small_piece
 from tests.support.pulse import sink as sink
 
 
@@ -58,3 +58,23 @@ async def test_outputs_are_in_line_again_after_a_dropout(home, sink):
             nursery.cancel_scope.cancel()
     print(f"\npage less OSC, in ms: {before.round(1)} before, {after.round(1)} after")
     assert len(after) >= 3 and after == pytest.approx(np.median(before), abs=10)
+
+
+async def test_edits_that_change_a_long_reverb_keep_it_sounding(home, sink):
+    async with home.model() as model:
+        await model.call("set_code", code=changing_room(0))
+        began = await sink.until_sound()
+        codes = [changing_room(edit / 10) for edit in range(1, 17)]
+        await edit_steadily(lambda code: model.call("set_code", code=code), codes, 0.4)
+        ended = await sink.catch_up()
+    assert lost_seconds(sink, began, ended) < 0.1 * (ended - began)
+
+
+async def test_a_gap_at_the_speakers_is_reported_with_its_length(home, sink):
+    async with home.model() as model:
+        await model.call("set_code", code='note("a3*4").s("sine").release(.3)')
+        began = await sink.until_sound()
+        await sink.catch_up(began + 1.5)
+        ended = await sink.catch_up(await freeze_browser(home, 0.6) + 4)
+        told = (await model.call("get_session_state"))["dropouts"]
+    assert told["seconds"] == pytest.approx(lost_seconds(sink, began, ended), rel=0.3)

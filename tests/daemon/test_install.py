@@ -62,23 +62,31 @@ async def plays(home):
         shutil.rmtree(home.bin.parent / "tools")
 
 
-async def test_an_sdist_and_its_wheel_need_no_node(user, tmp_path):
-    broken = tmp_path / "broken"
-    broken.mkdir()
-    for name in ("node", "npm"):
-        (broken / name).symlink_to(shutil.which("false"))
-    without_node = {"HOME": str(user), "PATH": f"{broken}:{os.environ['PATH']}"}
-    build = ["uv", "build", "--python", sys.executable, "--out-dir", tmp_path]
+def without_node(folder):
+    broken = folder / "broken"
+    if not broken.exists():
+        broken.mkdir()
+        for name in ("node", "npm"):
+            (broken / name).symlink_to(shutil.which("false"))
+    return {"PATH": f"{broken}:{os.environ['PATH']}"}
+
+
+def build_wheel_from_sdist(user, folder):
+    build = ["uv", "build", "--python", sys.executable, "--out-dir", folder]
     run(*build, "--sdist", cwd=user / "backline", HOME=str(user))
-    run(*build, "--wheel", *tmp_path.glob("*.tar.gz"), cwd=tmp_path, **without_node)
-    [wheel] = tmp_path.glob("*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        names = archive.namelist()
-    assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"backline"}
+    run(*build, "--wheel", *folder.glob("*.tar.gz"), cwd=folder, HOME=str(user), **without_node(folder))
+    [wheel] = folder.glob("*.whl")
+    return wheel
+
+
+async def test_a_git_url_plays_and_an_sdist_makes_the_same_files_with_no_node(user, tmp_path):
+    with zipfile.ZipFile(build_wheel_from_sdist(user, tmp_path)) as wheel:
+        shipped = {name for name in wheel.namelist() if ".dist-info" not in name}
     sources = run("git", "ls-files", "actors", "daemon", "systemd", cwd=user / "backline").splitlines()
-    assert {f"backline/{name}" for name in sources} <= set(names)
-    await plays(install(user, tmp_path, wheel, **without_node))
+    assert {f"backline/{name}" for name in sources} <= shipped
 
-
-async def test_from_a_git_url(user, tmp_path):
-    await plays(install(user, tmp_path, f"git+{(user / 'backline').as_uri()}"))
+    home = install(user, tmp_path, f"git+{(user / 'backline').as_uri()}")
+    [package] = tmp_path.glob("tools/*/lib/*/site-packages/backline")
+    files = [path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    assert {str(path.relative_to(package.parent)) for path in files} == shipped
+    await plays(home)

@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 
+from tests.support.dropouts import retry_after_dropouts
 from tests.support.page import Sound
 from tests.support.pulse import sink as sink
 from tests.support.samples import tone
@@ -28,18 +29,21 @@ async def test_a_file_that_is_replaced_added_or_removed(home, sink):
     home.configure(samples={"folders": ["samples"]})
     async with home.model() as model:
 
-        async def edit_plays(hz, gain):
+        async def check_edit(hz, gain):
             """Every hit sounds throughout, and each one after the edit has this pitch."""
             before = time.monotonic()
             reply = await model.call("set_code", code=piece(gain), at="bar")
             taken_over = time.monotonic() + reply.get("in_seconds", 0)
-            end = await sink.catch_up(taken_over + 1.8) - 0.2
+            end = await sink.catch_up(taken_over + 1.3) - 0.2
             onsets = sink.onsets(before - 0.6, end)
             assert np.diff(onsets).max() < 0.75, "a hit is missing"
             heard = pitches(sink, [at for at in onsets if at > taken_over])
             assert heard == pytest.approx([hz] * max(len(heard), 2), abs=10)
             assert reply["problems"] == []
             return " ".join(reply.get("stand_ins", []))
+
+        async def edit_plays(hz, gain):
+            return await retry_after_dropouts(model, check_edit, hz, gain)
 
         await model.call("set_code", code=piece(0.5))
         await sink.catch_up(await sink.until_sound() + PLAYS_A_WHILE_SECONDS)

@@ -1,44 +1,31 @@
-"""Editing a piece with a long reverb never stops the music, and sound that is lost is reported."""
+"""Edits of a piece with a long reverb do not pile up convolvers, which would stall the sound.
 
-import pytest
+tests/bench/test_edits.py and tests/bench/test_dropouts.py time the same edits at the speakers.
+"""
 
-from tests.support.edits import HOLE, edit_steadily, freeze_browser, lost_seconds, small_piece
+from tests.support.edits import changing_room, small_piece, watch_reverbs
 from tests.support.home import until
-from tests.support.pulse import sink as sink
+from tests.support.page import model_and_tab
 
-DRONE = 'note("a3*4").s("sine").release(.3)'
-
-
-def changing_room(edit):
-    return small_piece(0).replace("roomsize(10)", f"roomsize({8 + edit / 10})")
+EDITS = range(1, 4)
 
 
-@pytest.mark.parametrize("piece", [small_piece, changing_room])
-async def test_edits_of_a_piece_with_a_long_reverb_keep_it_sounding(home, sink, piece):
-    async with home.model() as model:
-        await model.call("set_code", code=piece(0))
-        began = await sink.until_sound()
-        codes = map(piece, range(1, 17))
-        replies = await edit_steadily(lambda code: model.attempt("set_code", code=code), codes, 0.4)
-        ended = await sink.catch_up()
-    # A busy machine costs a buffer now and then. The benchmark, on a quiet one, allows no gap at all.
-    assert lost_seconds(sink, began, ended) < 0.1 * (ended - began)
-    assert {reply.get("status") for _, reply in replies} == {"playing"}
+async def test_edits_of_a_piece_with_a_long_reverb_leave_no_convolvers_behind(home):
+    async with model_and_tab(home) as (model, tab):
 
+        async def play(code, reverbs):
+            assert (await model.call("set_code", code=code))["status"] == "playing"
+            await until(lambda: tab.in_stage("count => __ear.reverbs.length >= count", reverbs))
+            await tab.hear(0.3)  # by when the version has played a note
 
-async def test_a_gap_at_the_speakers_is_reported_with_its_length(home, sink):
-    async with home.model() as model:
-        await model.call("set_code", code=DRONE)
-        began = await sink.until_sound()
-        await sink.catch_up(began + 1.5)
-        froze = await freeze_browser(home, 0.6)
+        await watch_reverbs(tab)
+        await play(small_piece(0), reverbs=1)
+        for edit in EDITS:
+            await play(small_piece(edit), reverbs=1)
+        assert await tab.in_stage("__ear.reverbs.length") == 1
 
-        await until(lambda: sink.gaps(froze - 0.1, level=HOLE["level"], longer_than=0.4), what="a gap")
-
-        async def reported():
-            state = await model.call("get_session_state")
-            lost = lost_seconds(sink, began, await sink.catch_up())
-            return state.get("dropouts", {}).get("seconds") == pytest.approx(lost, rel=0.3)
-
-        await until(reported, within=10, what="the gap's length in the state")
-        assert any(item["kind"] == "dropout" for item in model.news)
+        for edit in EDITS:
+            await play(changing_room(edit), reverbs=1 + edit)
+        # One tail may ring beside the room in use. The others would ring for twice as long as this waits.
+        await until(lambda: tab.in_stage("__ear.convolvers.size <= 2"), within=5, what="old rooms end")
+        assert (await tab.hear(0.5)).peak > 0.01

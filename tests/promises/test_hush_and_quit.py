@@ -5,7 +5,6 @@ import signal
 from contextlib import asynccontextmanager
 
 import psutil
-import pytest
 
 from tests.support.home import is_alive, until
 from tests.support.jack import jack as jack
@@ -47,7 +46,7 @@ async def assert_silent(tab):
 async def test_quit_silences_the_page_of_a_dead_daemon_and_leaves_nothing_to_resume(home):
     async with playing_window(home) as tab:
         await home.kill_daemon()
-        assert await is_loud(tab)
+        await until(lambda: is_loud(tab))
         done = await home.cli("quit")
         await assert_silent(tab)
         assert "not running" not in done.stdout
@@ -89,7 +88,6 @@ async def test_quit_ends_the_midi_notes_that_a_dead_daemon_stranded(home, studio
     await until(lambda: not hanging(box.messages), within=5, what="the note ends")
 
 
-@pytest.mark.timeout(240)
 async def test_quit_silences_what_a_dead_daemon_began_in_an_ide(home, jack, editor):
     home.env |= jack.env
     ears = SuperCollider(home, type("NoModel", (), {"refused": None}), jack)

@@ -160,8 +160,14 @@ async def test_after_a_crash_only_what_began_since_the_stop_comes_back(audio, ho
         await sc.run(r"Pbind(\instrument, \tone, \freq, 250, \dur, 0.5, \legato, 1).play(quant: 0)")
         os.kill(*sc.servers(), signal.SIGKILL)
         await sc.news("sc_restarted")
-        sound = (await output.since_mark(1.5))[-RATE // 2 :]
-        assert [strength(sound, hz) > 0.01 for hz in (250, 500, 700, 1000)] == [True, True, False, False]
+
+        async def both_are_back():
+            sound = (await output.since_mark())[-RATE // 2 :]
+            return min(strength(sound, hz) for hz in (250, 500)) > 0.01
+
+        await until(both_are_back)
+        sound = (await output.since_mark())[-RATE // 2 :]
+        assert [strength(sound, hz) > 0.01 for hz in (700, 1000)] == [False, False]
 
 
 async def test_a_stop_amid_a_boot_or_a_replay_holds_also_in_the_next_daemon(audio, home, tmp_path):

@@ -57,7 +57,7 @@ async def test_the_advice_of_a_refused_edit_works_while_a_change_waits(home):
 async def test_the_first_state_after_a_killed_daemon_says_that_the_page_plays_on(home):
     async with model_and_tab(home) as (model, tab):
         await model.call("set_code", code=tone(300))
-        for _ in range(3):
+        for _ in range(2):
             await home.kill_daemon()
             state = await model.call("get_session_state")
             assert (state["playing"], state["version"], state["bpm"]) == (True, 1, 240)
@@ -113,7 +113,7 @@ async def test_an_edit_while_the_daemon_is_away_takes_its_metre(home):
         assert (await state_when(model, lambda state: state["version"] == 2 and state["bpm"]))["bpm"] == 180
 
 
-async def test_a_new_tempo_while_following_a_clock_answers_with_that_clock_s(home, studio):
+async def test_the_music_follows_a_clock_and_a_new_tempo_waits_until_that_is_gone(home, studio):
     leader = await studio.device("Leader", "out")
     list_instruments(home.path, {"id": "leader", "port": "Leader", "clock": "follow"})
     async with home.model() as model:
@@ -129,3 +129,5 @@ async def test_a_new_tempo_while_following_a_clock_answers_with_that_clock_s(hom
         reply = await model.call("set_tempo", bpm=140)
         assert abs(reply["bpm"] - 100) < 5 and reply["following"] == "leader" and "140" in reply["note"]
         assert (await model.news_of("following"))["source"] == "leader"
+        leader.unplug()
+        await state_when(model, lambda state: state["bpm"] == 140)

@@ -2,16 +2,13 @@
 
 import itertools
 import json
-import os
 import subprocess
 import time
 from contextlib import suppress
-from unittest import mock
 
 import trio
 
 from backline.actors.runtime.lines import Lines
-from backline.daemon import paths
 from tests.support.home import until
 
 ANSWER_SECONDS = 60
@@ -35,9 +32,7 @@ class Caller:
             self.process = await trio.lowlevel.open_process(shim, env=self.home.process_env, **pipes)
             self._stream = self.process.stdio
         else:
-            with mock.patch.dict(os.environ, self.home.env):
-                address = paths.socket_path()
-            self._stream = await trio.open_unix_socket(address)
+            self._stream = await trio.open_unix_socket(self.home.socket_path)
             await self._write(method="backline/hello", params={"kind": self.kind})
         self._lines = Lines(self._stream, 1 << 24)
         client = {"name": "test", "version": "0"}

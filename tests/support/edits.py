@@ -11,6 +11,18 @@ WAVES = ("sawtooth", "square", "triangle", "sine")
 # Reverb fills every pause of these pieces, so anything this quiet is a hole in the sound.
 HOLE = {"level": 1e-6, "longer_than": 0.004}
 
+# `reverbs` gets the length in seconds of each reverb that is set up, and `convolvers` are those that run.
+WATCH_REVERBS = """() => {
+  const { set } = Object.getOwnPropertyDescriptor(ConvolverNode.prototype, "buffer");
+  __ear.reverbs = [];
+  __ear.convolvers = new Set();
+  Object.defineProperty(ConvolverNode.prototype, "buffer", { set(buffer) {
+    if (buffer) __ear.reverbs.push(buffer.duration);
+    __ear.convolvers[buffer ? "add" : "delete"](this);
+    set.call(this, buffer);
+  }});
+}"""
+
 
 def track(number, cutoff, effects):
     notes = " ".join(str(36 + 3 * number + step) for step in (0, 3, 7, 10, 12, 7, 5, 3))
@@ -21,12 +33,25 @@ def small_piece(edit):
     return "\n".join([track(0, 600 + 7 * edit, EFFECTS), track(5, 2000, "")])
 
 
+def changing_room(edit):
+    return small_piece(0).replace("roomsize(10)", f"roomsize({10 + edit})")
+
+
 def ten_tracks(edit):
     """Ten synths in eighths, every other one with the effects."""
     return "\n".join(
         track(number, 2000 if number else 600 + 7 * edit, "" if number % 2 else EFFECTS)
         for number in range(10)
     )
+
+
+async def watch_reverbs(tab):
+    await tab.in_stage(WATCH_REVERBS)
+
+
+async def has_room(tab, size):
+    lengths = await tab.in_stage("[...__ear.convolvers].map((each) => each.buffer.duration)")
+    return any(abs(length / size - 1) < 0.2 for length in lengths)
 
 
 async def edit_steadily(play, codes, seconds_apart=1.0):

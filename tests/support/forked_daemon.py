@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import pkgutil
+import runpy
+import sys
 
 import trio
 
@@ -22,7 +24,7 @@ FORKS.set_forkserver_preload(
 )
 
 
-def become_daemon(environment):
+def become_daemon(environment, script):
     """Does what `start_daemon` does for the process that it starts."""
     os.environ.clear()
     os.environ.update(environment)
@@ -31,11 +33,18 @@ def become_daemon(environment):
     with open(paths.run_file("start.log"), "w") as output:
         for descriptor in (1, 2):
             os.dup2(output.fileno(), descriptor)
-    process.run("detached")
+    if script:
+        sys.argv = [script, "detached"]
+        runpy.run_path(script, run_name="__main__")
+    else:
+        process.run("detached")
 
 
-async def fork_daemon(environment):
-    """Returns once the daemon serves or has failed. A client then meets that failure for itself."""
-    starter = FORKS.Process(target=become_daemon, args=[environment])
+async def fork_daemon(environment, script=None):
+    """Returns once the daemon serves, or has failed, which the next client then meets for itself.
+
+    `script` is run in place of the daemon's own module.
+    """
+    starter = FORKS.Process(target=become_daemon, args=[environment, script])
     starter.start()
     await trio.to_thread.run_sync(starter.join)

@@ -2,16 +2,20 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import trio
 from mcp import Client, StdioServerParameters
 
+from backline.daemon import paths
+from backline.daemon.cli.remote import Remote
 from tests.support.forked_daemon import fork_daemon
 
 # BACKLINE_BIN runs the tests that use only the shim and the command line against another installation.
@@ -61,7 +65,7 @@ def processes_of(home):
     found = list(psutil.process_iter(["environ", "name"]))
     mine = [each for each in found if (each.info["environ"] or {}).get("BACKLINE_HOME") == str(home.path)]
     # The system shows a forked daemon with the environment of the process that it was forked from.
-    mine += [each for each in found if each == home.forked_daemon]
+    mine += [each for each in found if each in home.forked_daemons]
     return [each for each in set(mine) if is_alive(each.pid)]
 
 
@@ -119,7 +123,7 @@ class Home:
         self.path = Path(path)
         self.kit = kit
         self.forks = forks and "BACKLINE_BIN" not in os.environ
-        self.forked_daemon = None
+        self.forked_daemons = []
         self.bin = bin_folder
         (self.path / "user").mkdir(parents=True, exist_ok=True)
         # All that the daemon inherits besides PATH and the like, as under a real client. Add to it freely.
@@ -150,9 +154,12 @@ class Home:
             (samples / "built-in").symlink_to(self.kit)
         needs_own_process = {"PYTHONPATH", "LD_PRELOAD"} & set(self.env)
         if self.forks and not needs_own_process and not (self.path / "run" / "daemon.lock").exists():
-            self.forks = False
-            await fork_daemon(self.process_env)
-            self.forked_daemon = next(map(psutil.Process, self.daemon_pids()[-1:]), None)
+            await self.fork_daemon()
+
+    async def fork_daemon(self, script=None, **variables):
+        self.forks = False
+        await fork_daemon(self.process_env | variables, script)
+        self.forked_daemons += map(psutil.Process, self.daemon_pids()[-1:])
 
     @asynccontextmanager
     async def model(self, *shim_arguments, **client_options):
@@ -179,7 +186,21 @@ class Home:
         assert not check or done.returncode == 0, done
         return done
 
+    @property
+    def socket_path(self):
+        with mock.patch.dict(os.environ, self.env):
+            return paths.socket_path()
+
     async def status(self):
+        """Starts a daemon if none runs. One that runs is asked directly, which saves a process."""
+
+        def ask(path):
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.connect(path)
+                return Remote(connection).call("daemon_status")
+
+        with suppress(OSError):
+            return await trio.to_thread.run_sync(ask, self.socket_path)
         return json.loads((await self.cli("call", "daemon_status")).stdout)
 
     async def actor(self, name):
@@ -207,7 +228,7 @@ class Home:
         for pid in set(self.daemon_pids()):
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                 daemon = psutil.Process(pid)
-                if daemon == self.forked_daemon or daemon.environ().get("BACKLINE_HOME") == str(self.path):
+                if daemon in self.forked_daemons or daemon.environ().get("BACKLINE_HOME") == str(self.path):
                     daemon.resume()
                     daemon.terminate()
                     deadline = time.monotonic() + 10

@@ -44,9 +44,10 @@ class Band:
     def __init__(self, model, tab, port, probe):
         self.model, self._tab, self._port, self._probe = model, tab, port, probe
         self._wall_less_monotonic = time.time() - time.monotonic()
+        self._began = 0
 
     async def play(self, bars):
-        await self._tab.in_stage(WATCH_PAGE)
+        self._began = time.monotonic()
         reply = await self.model.call("set_code", code=PIECE.format(first=FIRST_BAR, last=FIRST_BAR + bars))
         assert reply["status"] == "playing", reply
 
@@ -54,12 +55,13 @@ class Band:
         return (await self.model.call("get_session_state"))["bar"]
 
     async def arrivals(self):
-        """By output, an array with a row for each click: its `time.monotonic()` and its beat."""
+        """By output, an array with a row for each click since `play`: its `time.monotonic()` and its beat."""
         page = np.array(await self._tab.in_stage("__ear.clicks")).reshape(-1, 2)
         page = (page - [self._wall_less_monotonic, 0]) / [1, page[:, 1].max(initial=1e-9) / 4]
         midi = [(at, message[1] - 60) for at, message in self._port.timed if is_note_on(message)]
         server = np.array([json.loads(line) for line in self._probe.lines()[1:]]).reshape(-1, 2) * [1, 10]
-        return {"page": page, "MIDI": np.array(midi).reshape(-1, 2), "scsynth": server}
+        outputs = {"page": page, "MIDI": np.array(midi).reshape(-1, 2), "scsynth": server}
+        return {name: clicks[clicks[:, 0] > self._began] for name, clicks in outputs.items()}
 
 
 @asynccontextmanager
@@ -71,4 +73,5 @@ async def band(home, studio):
         command = [sys.executable, "-P", Path(__file__).with_name("clicks.py")]
         probe = await Gear(studio, command, "PortAudio:in_0").plug()
         await until(probe.lines, what="the probe listens to scsynth")
+        await tab.in_stage(WATCH_PAGE)
         yield Band(model, tab, port, probe)

@@ -252,7 +252,13 @@ async def assert_each_step_once(model, events, steps_a_bar):
     steps = [round(event["bar"] * steps_a_bar, 6) for event in events]
     assert steps == sorted(set(steps)) and all(step == int(step) for step in steps)
     missing = steps[-1] - steps[0] + 1 - len(steps)
-    assert missing == 0 or await state_when(model, lambda state: state["late_events"] >= missing, within=5)
+
+    def owns_up(state):
+        # After a long stall the page skips to the present, and counts only the last of the events.
+        is_long_stall = (state.get("dropouts") or {}).get("seconds", 0) > 0.25
+        return state["late_events"] >= (1 if is_long_stall else missing)
+
+    assert missing == 0 or await state_when(model, owns_up)
 
 
 @contextmanager

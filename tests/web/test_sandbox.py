@@ -8,7 +8,7 @@ import httpx
 import pytest
 from trio_websocket import ConnectionClosed, open_websocket_url
 
-from tests.support.page import chromium, model_and_tab, sounding
+from tests.support.page import chromium, model_and_tab, sounding, state_when
 
 
 async def test_a_wrong_host_origin_or_token_is_refused(home):
@@ -89,9 +89,11 @@ async def test_pattern_code_stays_in_its_sandbox(home):
             assert all("Error" in result for result in results[:4])
 
             # The frame may leave its own document, though not for anywhere else. It is brought back.
-            leave = f"if (globalThis.__ear) setTimeout(() => location.href = '{target}', 300)\ns(\"hh\")"
+            leave = f"if (globalThis.__ear) __ear.leave = () => location.href = '{target}'\ns(\"hh\")"
             await model.call("set_code", code='s("bd*8")')
             await model.call("set_code", code=leave)
+            await state_when(model, lambda state: state["version"] == 3)
+            await tab.in_stage("setTimeout(__ear.leave)")
             await model.news_of("late_error")
             assert (await sounding(model))["version"] == 2
             assert await tab.text("#connection") == "Connected"

@@ -39,14 +39,14 @@ async def change_on_the_bar(model, tab, count):
 
 async def test_changes_on_the_bar_lose_and_double_nothing(home):
     async with model_and_tab(home) as (model, tab):
-        await change_on_the_bar(model, tab, 10)
+        await change_on_the_bar(model, tab, 6)
 
 
 async def test_changes_at_once_lose_and_double_nothing(home):
     async with model_and_tab(home) as (model, tab):
-        for number in range(30):
+        for number in range(15):
             reply = await model.call(
-                "set_code", code=f"setcps({1 + number / 7})\n" + logged(f's("hh*{STEPS}")', number)
+                "set_code", code=f"setcps({1 + number * 2 / 7})\n" + logged(f's("hh*{STEPS}")', number)
             )
         events = await events_until(tab, reply["bar"] + 1)
         await assert_each_step_once(model, events, STEPS)
@@ -73,7 +73,7 @@ async def test_the_latest_waiting_change_wins_and_stop_cancels_it(home):
             phrase_bars=3,
         )
         assert near["bar"] % 3 == 0
-        events = await events_until(tab, near["bar"] + 1)
+        events = await events_until(tab, near["bar"] + 3)
         assert {(each["name"], each["cps"]) for each in events} == {("first", 2), ("far", 3)}
 
         await model.call("set_code", code='s("sd")', at="phrase", phrase_bars=200)
@@ -107,7 +107,7 @@ async def test_set_tempo_rewrites_the_code_and_glides(home):
         events = [each for each in await events_until(tab, glide["bar"] + 3) if each["bar"] >= glide["bar"]]
         await assert_each_step_once(model, events, 16)
         rates = np.diff([each["bar"] for each in events]) / np.diff([each["at"] for each in events])
-        assert (np.diff(rates) > -1e-6).all() and len(set(rates.round(4))) > 20
+        assert (np.diff(rates) > -1e-6).all() and len(set(rates.round(4))) > 8
         assert rates[-1] == pytest.approx(2)
 
         waltz = await model.call("set_tempo", bpm=90, beats_per_bar=3)

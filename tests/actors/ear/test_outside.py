@@ -6,6 +6,7 @@ import psutil
 import pytest
 import soundfile
 
+from tests.support.dropouts import retry_after_dropouts
 from tests.support.home import is_alive, until
 from tests.support.jack import peak_hz
 from tests.support.midi import studio as studio
@@ -47,11 +48,17 @@ async def test_scsynth_is_heard_and_its_recording_goes_on_after_the_server_retur
         await sc.call("sc_boot_server")
         await sc.run(TONE)
         await sc.call("set_code", code='setcps(1)\nlead: note("a4").s("sine").sc(\'tone\')')
-        heard = await sc.call("listen", source="supercollider")
-        assert heard["peak_hz"] == pytest.approx(440, abs=1) and heard["bars"] == 2 and heard["seconds"] <= 2
-        heard = await sc.call("listen", bars=1)
-        assert heard["silent"] and heard["silent_tracks"] == []
-        assert heard["tracks"] == [{"name": "lead", "events": 1, "plays_on": "supercollider"}]
+
+        async def the_track_is_heard_on_the_server_alone():
+            heard = await sc.call("listen", source="supercollider")
+            assert (
+                heard["peak_hz"] == pytest.approx(440, abs=1) and heard["bars"] == 2 and heard["seconds"] <= 2
+            )
+            heard = await sc.call("listen", bars=1)
+            assert heard["silent"] and heard["silent_tracks"] == []
+            assert heard["tracks"] == [{"name": "lead", "events": 1, "plays_on": "supercollider"}]
+
+        await retry_after_dropouts(sc.model, the_track_is_heard_on_the_server_alone)
 
         path = (await sc.call("record", action="start", source="supercollider", path="sc"))["path"]
         await sc.call("record", action="start")

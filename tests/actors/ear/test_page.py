@@ -9,6 +9,7 @@ import pytest
 import soundfile
 import trio
 
+from tests.support.dropouts import retry_after_dropouts
 from tests.support.home import until
 from tests.support.page import model_and_tab, sounding
 
@@ -43,31 +44,47 @@ async def test_the_page_is_heard_track_by_track(home):
         await model.call("start")
         heard = await model.call("listen", seconds=0.5)
         assert (heard["silent"], heard["lufs"], heard.png_base64) == (True, None, None)
-        # Each end is placed on the audio clock by itself, and that clock is still settling.
-        assert heard["seconds"] == pytest.approx(0.5, abs=0.1)
+
+        async def hears_half_a_second():
+            """Each end is placed on the audio clock by itself, and that clock has to settle first."""
+            return (await model.call("listen", seconds=0.5))["seconds"] == pytest.approx(0.5, abs=0.1)
+
+        await until(hears_half_a_second)
 
         await model.call("set_code", code=TONE)
         await model.call("set_volume", db=-40)
-        heard = await model.call("listen")
-        assert heard["peak_hz"] == pytest.approx(440, abs=0.5) and heard["peak_note"] == "a4"
-        assert (heard["bars"], heard["seconds"], heard["width"]) == (2, 2, 0)
-        assert heard["limiting"] == {"max_db": 0, "percent_of_time": 0}
-        assert heard["tracks"][0]["rms_db"] == pytest.approx(heard["rms_db"], abs=0.1)
-        assert base64.b64decode(heard.png_base64).startswith(b"\x89PNG")
+
+        async def a_tone_is_measured():
+            heard = await model.call("listen")
+            assert heard["peak_hz"] == pytest.approx(440, abs=0.5) and heard["peak_note"] == "a4"
+            assert (heard["bars"], heard["seconds"], heard["width"]) == (2, 2, 0)
+            assert heard["limiting"] == {"max_db": 0, "percent_of_time": 0}
+            assert heard["tracks"][0]["rms_db"] == pytest.approx(heard["rms_db"], abs=0.1)
+            assert base64.b64decode(heard.png_base64).startswith(b"\x89PNG")
+
+        await retry_after_dropouts(model, a_tone_is_measured)
 
         await model.call("set_code", code=TRACKS, at="bar")
-        heard = await model.call("listen", bars=2, picture=False)
-        tracks = {track.pop("name"): track for track in heard["tracks"]}
-        assert tracks["full"]["rms_db"] - tracks["quiet"]["rms_db"] == pytest.approx(20, abs=0.5)
-        assert tracks["full"]["events"] == 8 and tracks["resting"]["events"] == 0
-        assert heard["silent_tracks"] == ["mute", "missing"] and heard.png_base64 is None
+
+        async def each_track_is_measured():
+            heard = await model.call("listen", bars=2, picture=False)
+            tracks = {track.pop("name"): track for track in heard["tracks"]}
+            assert tracks["full"]["rms_db"] - tracks["quiet"]["rms_db"] == pytest.approx(20, abs=0.5)
+            assert tracks["full"]["events"] == 8 and tracks["resting"]["events"] == 0
+            assert heard["silent_tracks"] == ["mute", "missing"] and heard.png_base64 is None
+
+        await retry_after_dropouts(model, each_track_is_measured)
 
         await model.call("stop")
         await model.call("set_code", code=TONE + ".postgain(20).clip(.95)", at="bar")
-        heard = await model.call("listen", bars=1)
-        over = heard["tracks"][0]["peak_db"] + 1
-        assert heard["limiting"]["max_db"] == pytest.approx(over, abs=0.5) and over > 6
-        assert heard["limiting"]["percent_of_time"] > 80 and heard["true_peak_db"] < -0.8
+
+        async def limiting_is_measured():
+            heard = await model.call("listen", bars=1)
+            over = heard["tracks"][0]["peak_db"] + 1
+            assert heard["limiting"]["max_db"] == pytest.approx(over, abs=0.5) and over > 6
+            assert heard["limiting"]["percent_of_time"] > 80 and heard["true_peak_db"] < -0.8
+
+        await retry_after_dropouts(model, limiting_is_measured)
         assert "40 bars" in (await model.refused("listen", bars=41))["error"]
         assert not list((home.path / "cache" / "listening").iterdir())
 
@@ -78,16 +95,21 @@ async def test_bars_are_recorded_exactly_and_neither_a_stop_nor_a_full_disk_lose
         assert ".wav" in (await model.refused("record", action="start", path="a.mp3"))["error"]
         assert "no bars" in (await model.refused("record", action="start", bars=1))["error"]
         await model.call("set_code", code='setcps(1)\nnote("a4 ~ a5 ~").s("square")')
-        started = await model.call("record", action="start", bars=2, path="sets/é 1")
-        heard = await model.call("listen", bars=2)
-        news = await model.news_of("recording")
-        assert news["path"] == started["path"] == str(home.path / "exports" / "sets" / "é 1.wav")
-        sound, rate = soundfile.read(news["path"])
-        assert (len(sound), holes(news)) == (2 * rate, [])
-        assert 0 <= np.flatnonzero(sound[:, 0])[0] <= 2
-        assert heard["lufs"] == pytest.approx(pyloudnorm.Meter(rate).integrated_loudness(sound), abs=0.1)
-        assert (await model.call("record", action="stop"))["path"] == news["path"]
-        assert "exists" in (await model.refused("record", action="start", path=news["path"]))["error"]
+
+        async def two_bars_are_exact():
+            (home.path / "exports" / "sets" / "é 1.wav").unlink(missing_ok=True)
+            started = await model.call("record", action="start", bars=2, path="sets/é 1")
+            heard = await model.call("listen", bars=2)
+            news = await model.news_of("recording")
+            assert news["path"] == started["path"] == str(home.path / "exports" / "sets" / "é 1.wav")
+            sound, rate = soundfile.read(news["path"])
+            assert (len(sound), holes(news)) == (2 * rate, [])
+            assert 0 <= np.flatnonzero(sound[:, 0])[0] <= 2
+            assert heard["lufs"] == pytest.approx(pyloudnorm.Meter(rate).integrated_loudness(sound), abs=0.1)
+            assert (await model.call("record", action="stop"))["path"] == news["path"]
+            assert "exists" in (await model.refused("record", action="start", path=news["path"]))["error"]
+
+        await retry_after_dropouts(model, two_bars_are_exact)
 
         path = (await model.call("record", action="start"))["path"]
         assert path in (await model.refused("record", action="start", path="other"))["error"]

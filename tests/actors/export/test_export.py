@@ -7,6 +7,7 @@ import pytest
 import soundfile
 import trio
 
+from tests.support.dropouts import retry_after_dropouts
 from tests.support.home import until
 from tests.support.page import model_and_tab
 
@@ -56,14 +57,18 @@ async def test_an_export_sounds_as_the_page_does(home):
         a: note("a3*2").s("sawtooth").lpf(900).crush(6).delay(.4).orbit(2)
         b: s("bd*4").duckorbit(2).duckattack(.2).postgain(3)"""
         await model.call("set_code", code=code, at="bar")
-        await model.call("listen", bars=2, picture=False)  # by then the echoes have built up
-        await model.call("record", action="start", bars=2)
-        live = await model.news_of("recording")
-        played, rate = soundfile.read(live["path"])
-        span = {"from_bar": int(live["from_bar"]), "bars": 2, "sample_rate": rate}
-        rendered, _ = soundfile.read((await model.call("export_music", format="wav", **span))["paths"][0])
-        assert 10 * np.log10(np.mean(rendered**2) / np.mean(played**2)) == pytest.approx(0, abs=0.3)
-        assert np.corrcoef(rendered[:, 0], played[:, 0])[0, 1] > 0.9
+
+        async def a_recording_matches_its_export():
+            await model.call("listen", bars=2, picture=False)  # by then the echoes have built up
+            await model.call("record", action="start", bars=2)
+            live = await model.news_of("recording")
+            played, rate = soundfile.read(live["path"])
+            span = {"from_bar": int(live["from_bar"]), "bars": 2, "sample_rate": rate}
+            rendered, _ = soundfile.read((await model.call("export_music", format="wav", **span))["paths"][0])
+            assert 10 * np.log10(np.mean(rendered**2) / np.mean(played**2)) == pytest.approx(0, abs=0.3)
+            assert np.corrcoef(rendered[:, 0], played[:, 0])[0, 1] > 0.9
+
+        await retry_after_dropouts(model, a_recording_matches_its_export)
 
         # Far more notes than there are voices, and a reverb that is there for the first of them.
         sound, _ = await exported(model, 'note("a5*64").s("sine").clip(.3)', bars=6)
@@ -145,7 +150,7 @@ async def test_the_page_shows_and_cancels_an_export_and_gets_its_result_after_a_
             await tab.click("[name=format][value=wav]")
 
         async def has_got_somewhere():
-            return re.search(r"Cancel [1-9]\d%", await tab.text("#cancel-export"))
+            return re.search(r"Cancel [1-9]\d?%", await tab.text("#cancel-export"))
 
         await model.call("set_code", code='note("c3*16").s("supersaw").room(.5)')
         await model.call("stop")

@@ -154,18 +154,6 @@ async def test_clock_goes_to_an_instrument_that_gets_no_notes(home, studio):
         assert TICK not in box.messages[box.messages.index(STOP) :]
 
 
-async def test_the_music_follows_an_incoming_clock(home, studio):
-    leader = await studio.device("Leader", "out")
-    list_instruments(home.path, {"id": "leader", "port": "Leader", "clock": "follow"})
-    async with home.model() as model:
-        await model.call("set_code", code='setcpm(120/4)\ns("bd*4")')
-        await comes_to(home, "midi:Leader:out (input)", "running")
-        leader.play([(0, START), *((0.01 + tick / 36, TICK) for tick in range(36 * 70))], time.monotonic())
-        await state_when(model, lambda state: abs(state["bpm"] - 90) < 1, within=60)
-        leader.unplug()
-        await state_when(model, lambda state: state["bpm"] == 120)
-
-
 async def test_a_piece_survives_its_browser_and_its_daemon(home, studio):
     box = await studio.device("Box")
     async with home.model() as model:

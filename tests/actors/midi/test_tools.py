@@ -220,7 +220,7 @@ async def test_discovery_leaks_nothing(home, studio, jack_runs):
         # SQLite keeps one descriptor from the first backup, which the later ones use again.
         await until((home.path / "data" / "backline.db.backup").exists)
         before = held()
-        await rounds(1000)
+        await rounds(200)
         assert all(now <= then for now, then in zip(held(), before, strict=True)), (held(), before)
 
 

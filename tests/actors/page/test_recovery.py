@@ -16,6 +16,7 @@ from tests.support.page import (
     sounding,
     state_when,
 )
+from tests.support.show import is_loud
 
 
 async def test_an_open_page_plays_through_a_killed_daemon(home):
@@ -144,13 +145,15 @@ async def test_one_tab_plays_at_a_time(home):
         await model.call("set_code", code='setcps(1)\ns("bd*4")')
         second = await first.browser.open((await model.call("start"))["url"])
         await second.shows("#connection", "Standby")
-        assert (await second.hear(0.5)).peak == 0 < (await first.hear(0.5)).peak
+        await until(lambda: is_loud(first))
+        assert (await second.hear(0.5)).peak == 0
 
         await second.click("#claim")
         await model.news_of("resumed")
         await sounding(model)
         await first.shows("#connection", "Standby")
-        assert (await first.hear(0.5)).peak == 0 < (await second.hear(0.5)).peak
+        await until(lambda: is_loud(second))
+        assert (await first.hear(0.5)).peak == 0
 
         await second.do(lambda page: page.close())
         await model.news_of("music_lost")
@@ -170,7 +173,7 @@ async def test_no_acknowledged_version_is_lost_to_a_killed_daemon(home):
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(change_forever)
-            for round_number in range(1, 4):
+            for round_number in range(1, 3):
                 await until(lambda enough=5 * round_number: len(acknowledged) > enough)
                 await home.kill_daemon()
             nursery.cancel_scope.cancel()

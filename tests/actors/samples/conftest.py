@@ -26,16 +26,11 @@ class AsThePage:
         return (await self.ask(Fetch(path))).file.read_bytes()
 
 
-@pytest.fixture(scope="session")
-def built_in(tmp_path_factory):
-    return tmp_path_factory.mktemp("built-in")
-
-
 @pytest.fixture
-def samples(server, tmp_path, built_in):
+def samples(server, tmp_path, shared_kit):
     """Runs the actor with the given settings. Every run of one test has the same cache."""
     (tmp_path / "cache").mkdir()
-    (tmp_path / "cache" / "built-in").symlink_to(built_in)
+    (tmp_path / "cache" / "built-in").symlink_to(shared_kit)
 
     @asynccontextmanager
     async def run(**settings):

@@ -25,10 +25,10 @@ async def test_the_kit_plays_without_touching_the_network(samples, server):
     assert server.requests == []
 
 
-async def test_a_built_in_file_that_was_deleted_comes_back(samples, built_in):
+async def test_a_built_in_file_that_was_deleted_comes_back(samples, shared_kit):
     async with samples() as page:
         kick = await page.read("built-in/bd-0.wav")
-        next(built_in.glob("*/bd-0.wav")).unlink()
+        next(shared_kit.glob("*/bd-0.wav")).unlink()
         assert await page.read("built-in/bd-0.wav") == kick
 
 

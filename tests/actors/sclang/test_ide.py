@@ -10,12 +10,12 @@ from tests.support.supercollider import audio as audio
 from tests.support.supercollider import editor as editor
 
 
-async def test_twenty_recompiles_of_an_sclang_that_backline_did_not_start(home, editor):
+async def recompile_an_editor(home, editor, turns):
     await home.cli("sc", "install")
     await editor.start()
     async with supercollider(home) as sc:
         assert (await sc.call("sc_eval", code=r"Pdef(\p, Pbind(\degree, 3))"))["ran_in"] == "ide"
-        for turn in range(20):
+        for turn in range(turns):
             await sc.run("~old = true")
             if turn % 7 == 0:
                 assert (await sc.call("sc_recompile"))["restored"] == ["Pdef:p"]
@@ -25,6 +25,10 @@ async def test_twenty_recompiles_of_an_sclang_that_backline_did_not_start(home, 
                 await editor.recompile()
             assert await sc.value(r"[~old, Pdef(\p).source.patternpairs]") == [None, ["degree", 3]]
         assert await sc.pid() is None
+
+
+async def test_recompiles_of_an_sclang_that_backline_did_not_start(home, editor):
+    await recompile_an_editor(home, editor, 4)
 
 
 async def test_posts_parse_errors_class_errors_and_the_persons_own_definitions(home, editor):

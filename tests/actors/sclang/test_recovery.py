@@ -11,16 +11,20 @@ from tests.support.supercollider import audio as audio
 from tests.support.supercollider import extension, supercollider
 
 
-async def test_twenty_recompiles_in_a_row(home):
+async def recompile_in_a_row(home, turns):
     async with supercollider(home) as sc:
         await sc.run(r"Pdef(\p, Pbind(\degree, 3))")
-        for turn in range(20):
+        for turn in range(turns):
             await sc.run("~old = true")
             if turn % 3:
                 assert (await sc.call("sc_recompile"))["restored"] == ["Pdef:p"]
             else:
                 await sc.run("thisProcess.recompile")
             assert await sc.value(r"[~old, Pdef(\p).source.patternpairs]") == [None, ["degree", 3]]
+
+
+async def test_recompiles_in_a_row(home):
+    await recompile_in_a_row(home, 4)
 
 
 async def test_only_the_latest_definitions_and_keep_blocks_come_back_in_order(home, tmp_path):

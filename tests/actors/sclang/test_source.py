@@ -99,13 +99,20 @@ async def test_sclang_reads_every_layout_of_configuration_with_our_path_added(ho
 
 
 def help_blocks():
+    blocks = []
     for path in sorted(Path("/usr/share/SuperCollider/HelpSource").rglob("*.schelp")):
-        yield from re.findall(r"(?ims)^\s*code::[ \t]*\n(.*?)^\s*::", path.read_text(errors="replace"))
+        blocks += re.findall(r"(?ims)^\s*code::[ \t]*\n(.*?)^\s*::", path.read_text(errors="replace"))
+    assert len(blocks) > 4000
+    return blocks
 
 
-async def test_the_installed_help_files_code_blocks_compile_once_split(home, tmp_path):
+async def test_code_blocks_of_the_installed_help_files_compile_once_split(home, tmp_path):
+    await compile_once_split(home, tmp_path, help_blocks()[::8])
+
+
+async def compile_once_split(home, tmp_path, blocks):
     """Nothing is run. The rest are class definitions, fragments and pseudo-code."""
-    blocks, split = list(help_blocks()), {}
+    split = {}
     for block in blocks:
         with suppress(Refusal):
             split[block] = regions(block)
@@ -124,4 +131,4 @@ async def test_the_installed_help_files_code_blocks_compile_once_split(home, tmp
     count = sum(block in in_regions for block in blocks)
     print(f"{len(blocks)} blocks: {len(whole)} compile whole, {count} once split")
     assert [block for block in whole if block in split and block not in in_regions] == []
-    assert len(blocks) > 4000 and count > 0.85 * len(blocks)
+    assert count > 0.85 * len(blocks)

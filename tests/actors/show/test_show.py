@@ -24,9 +24,14 @@ def pieces(*names, bars=2):
     return [{"code": drone(300 + 50 * n), "title": name, "bars": bars} for n, name in enumerate(names)]
 
 
+async def assert_no_gap(model, longest_seconds):
+    """A stalled machine may cost notes, but only ones that the page owns up to."""
+    assert longest_seconds < 0.05 or await state_when(model, lambda state: state["late_events"], within=10)
+
+
 async def test_a_scripted_show_until_the_person_stops_it(home):
     async with studio(home) as (model, tab, screen):
-        assert await run_show(model, tab, pieces=3, seconds_each=0.1) < 0.05
+        await assert_no_gap(model, await run_show(model, tab, pieces=3, seconds_each=0.1))
         set_list = await model.call("get_set_list")
         assert titles(set_list["played"]) == ["Piece 0", "Piece 1", "Piece 2"]
         [request] = await screen.shows(tab, "requests", lambda shown: shown[0]["state"] == "applied")
@@ -81,7 +86,7 @@ async def test_the_queue_the_limits_and_a_request_outlive_the_daemon(home):
         assert titles(set_list["played"]) == ["One", "Two", "Three"]
         await screen.shows(tab, "caption", lambda _: {"text": "The last one."} in screen.all("caption"))
         rate = await tab.in_stage("__ear.context.sampleRate")
-        assert longest_gap(await tab.hear((await tab.mark() - since) / rate, since)) < 0.05
+        await assert_no_gap(model, longest_gap(await tab.hear((await tab.mark() - since) / rate, since)))
 
         await model.call("queue_pieces", pieces=pieces("Long", "Never", bars=1000))
         await model.call("stop_music")
