@@ -1,5 +1,7 @@
 """The page's files over HTTP, each under the policy that keeps pattern code in its sandbox."""
 
+import base64
+import hashlib
 import hmac
 import html
 import io
@@ -45,7 +47,8 @@ PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Backline</
 <link rel="stylesheet" href="/page.css"><script defer src="/page.js"></script>
 <body data-link="{link}" data-stage="{stage}" data-backstage="{backstage}" data-build="{build}"
 data-outputs="{outputs}">"""
-FRAME = """<!doctype html><meta charset="utf-8"><body><script src="{name}.js"></script>"""
+FRAME = """<!doctype html><meta charset="utf-8"><body><script>{loader}</script>"""
+LOADER = "document.body.appendChild(document.createElement('script')).src = {address}"
 
 
 def source_archive() -> bytes:
@@ -124,15 +127,20 @@ class Site:
         if not (BUNDLE / f"{name}.js").is_file():
             raise HTTPException(404)
         own = f"http://{request.headers['host']}/{self._secret}/"
+        loader = LOADER.format(address=to_json(f"{own}{name}.js").decode())
+        digest = f"'sha256-{base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode()}'"
         policy = (
             "sandbox allow-scripts; default-src 'none'; style-src 'unsafe-inline'; img-src blob: data:; "
-            f"script-src {own}{name}.js 'unsafe-eval' blob: data:; "
+            f"script-src {digest} {own}{name}.js 'unsafe-eval' blob: data:; "
             f"connect-src {own} blob: data:; worker-src blob:; "
             f"base-uri 'none'; form-action 'none'; frame-ancestors {self._address.origin}"
         )
+        # Worklets need data: scripts. A frame that pattern code makes inside this one must get none, or it
+        # would have WebRTC again. It can name one only in its markup, which this second policy refuses.
+        policy += f", script-src {digest} 'strict-dynamic' 'unsafe-eval'; worker-src blob:"
         # A CSP stops the request, but not the connection that a navigation or a preconnect opens ahead of it.
         headers = {"content-security-policy": policy, "connection-allowlist": "(response-origin)"}
-        return HTMLResponse(FRAME.format(name=name), headers=headers)
+        return HTMLResponse(FRAME.format(loader=loader), headers=headers)
 
     async def _file(self, request: Request) -> Response:
         if "secret" in request.path_params:

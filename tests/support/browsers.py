@@ -14,7 +14,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import trio
+from PIL import ImageGrab
 
+from tests.support.home import until
 from tests.support.jack import ENDS_WITH_PARENT
 from tests.support.page import x_display
 
@@ -35,6 +37,7 @@ def firefox(folder, proxy_port):
     preferences = dict.fromkeys(FIREFOX_OFF.split(), False) | {
         "browser.startup.homepage_override.mstone": "ignore",
         "termsofuse.bypassNotification": True,
+        "media.webspeech.synth.enabled": False,
         "network.dns.disabled": True,
         "network.trr.mode": 5,
         "network.proxy.type": 1,
@@ -60,6 +63,9 @@ class Window:
     def __init__(self, display):
         self.display = display
 
+    def picture(self):
+        return ImageGrab.grab(xdisplay=self.display)
+
     async def _xdotool(self, *words):
         find = ["search", "--sync", "--limit", 1, "--onlyvisible", "--class", "firefox|MiniBrowser"]
         command = ["xdotool", *find, "windowfocus", "--sync", *words]
@@ -67,6 +73,10 @@ class Window:
             await trio.run_process([*map(str, command)], env=os.environ | {"DISPLAY": self.display})
 
     async def click(self, x=400, y=300):
+        """A browser drops a click on what it has not painted yet, so this waits for the page's dark ground."""
+        await until(
+            lambda: 0 < max(self.picture().getpixel((x, y))) < 100, within=60, what="the page is painted"
+        )
         await self._xdotool("mousemove", x, y, "click", "--window", 0, 1)
 
     async def press(self, *keys):

@@ -6,3 +6,6 @@ function engineOf(userAgent: string): "chromium" | "firefox" | "webkit" {
 }
 
 export const engine = engineOf(navigator.userAgent);
+
+/** Whether the sandboxed frames run on the page's own thread, so that any of them can hold up all. */
+export const framesShareThread = engine !== "chromium";

@@ -14,7 +14,6 @@ import { warmUp } from "./playback/checker";
 import { mirrorHandlers } from "./playback/mirror";
 import { renderHandlers } from "./playback/render";
 import { playbackHandlers, stage, startPlayback } from "./playback/setup";
-import { needsClick } from "./state";
 import { Page } from "./views/page";
 
 if (token) {
@@ -25,7 +24,7 @@ if (token) {
   startMarks();
   addEventListener("keydown", onKey, true);
   for (const gesture of ["click", "keydown"]) {
-    addEventListener(gesture, () => needsClick.value && stage.passGesture(), true);
+    addEventListener(gesture, () => stage.passGesture(), true);
   }
   addEventListener("pagehide", () => notify("bye", {}));
 }

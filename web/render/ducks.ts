@@ -21,17 +21,19 @@ const planned = new WeakMap<AudioParam, Point[]>();
 
 /** Takes the place of the method of Strudel's orbit. Ducks must come in order of time. */
 export function duck(this: { output: GainNode }, at: number, onset = 0, attack = 0.1, depth = 1): void {
-  const { gain } = this.output;
-  if (!planned.has(gain)) gain.setValueAtTime(1, 0);
-  const start = at - EARLY_SECONDS;
-  const level = levelAt(planned.get(gain) ?? [], start);
+  const { context, gain } = this.output;
+  const [now, start] = [context.currentTime, at - EARLY_SECONDS];
+  const before = planned.get(gain) ?? [];
+  const level = levelAt(before, start);
   const points = [
+    { time: now, level: levelAt(before, now) },
+    ...before.filter(({ time }) => time > now && time < start),
     { time: start, level },
     { time: at + onset, level: Math.min(Math.max(1 - Math.sqrt(depth), LOWEST_LEVEL), level) },
     { time: at + onset + (attack || 0.1), level: 1 },
   ];
-  // This also cancels a ramp that is under way then, which the first point puts back as far as it got.
-  gain.cancelScheduledValues(start);
-  for (const point of points) gain.exponentialRampToValueAtTime(point.level, point.time);
+  // All is planned anew from the present, since WebKit loses its place in a ramp whose end is replaced.
+  gain.cancelScheduledValues(now).setValueAtTime(levelAt(before, now), now);
+  for (const point of points.slice(1)) gain.exponentialRampToValueAtTime(point.level, point.time);
   planned.set(gain, points);
 }

@@ -3,11 +3,14 @@ import { setCpsFunc, setTime } from "@strudel/core";
 import { initAudio, setAudioContext } from "@strudel/webaudio";
 import { installTap } from "../audio/capture-tap";
 import { Master } from "../audio/master";
+import { confine } from "../common/confine";
+import { framesShareThread } from "../common/engine";
 import { Peer, portFromPage } from "../common/peer";
 import { explain } from "../strudel/explain";
 import { installMirror } from "../strudel/mirror";
 import { Piece } from "../strudel/piece";
 import { MOST_VOICES } from "../strudel/realm";
+import { guarded } from "../strudel/runaway";
 import { installScope } from "../strudel/scope";
 import { framesToRender, Performance } from "./audio";
 import { listNotes } from "./notes";
@@ -37,12 +40,12 @@ async function render(order: Order): Promise<void> {
   else await new Performance(order, piece, master, outbox, findings).render(offline);
 }
 
-// The CSP does not cover WebRTC.
-for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
+confine();
 installMirror(new URL("samples/", location.href).href);
 portFromPage().then((port) =>
   Peer.over(port, {
     async begin(order: Order) {
+      if (framesShareThread) order.compiled = guarded(order.compiled, order.evaluationSeconds);
       await render(order).catch((error) => {
         findings.failure = explain(error, order.compiled);
       });

@@ -1,7 +1,7 @@
 import type { Compiled, Problem } from "../common/sandbox-messages";
 import type { OpenRender } from "../protocol";
 
-export type Order = Omit<OpenRender, "code"> & { compiled: Compiled };
+export type Order = Omit<OpenRender, "code"> & { compiled: Compiled; evaluationSeconds: number };
 
 const MOST_PROBLEMS = 20;
 

@@ -3,12 +3,15 @@ import { getIsStarted, setCpsFunc, setIsStarted, setTime } from "@strudel/core";
 import { initAudio, setAudioContext } from "@strudel/webaudio";
 import { load } from "../audio/loader";
 import { Master } from "../audio/master";
+import { confine } from "../common/confine";
+import { framesShareThread } from "../common/engine";
 import { Peer, portFromPage } from "../common/peer";
 import type { Activation, Compiled, Problem, Segment } from "../common/sandbox-messages";
 import { explain } from "../strudel/explain";
 import { installMirror } from "../strudel/mirror";
 import { DEFAULT_CPS, Piece } from "../strudel/piece";
 import { MOST_VOICES } from "../strudel/realm";
+import { guarded } from "../strudel/runaway";
 import { installScope } from "../strudel/scope";
 import { announcer } from "./announcer";
 import { audition } from "./audition";
@@ -39,8 +42,7 @@ function everyTick(work: (count: number) => void): void {
 
 async function main(): Promise<void> {
   const arriving = portFromPage();
-  // The CSP does not cover WebRTC.
-  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
+  confine();
   installMirror(new URL("samples/", location.href).href);
   const output = new Output();
   const context: AudioContext = setAudioContext(output.context);
@@ -118,6 +120,7 @@ async function main(): Promise<void> {
       staged = undefined;
       // A slow evaluation would outlast the look-ahead, so the music is scheduled past it first.
       if (seconds > 0.04) player.tick(Math.min(2 * seconds, 3));
+      if (framesShareThread) compiled = guarded(compiled, seconds);
       try {
         const own = ++stagings;
         const piece = await Piece.evaluate(compiled);
@@ -134,6 +137,7 @@ async function main(): Promise<void> {
       if (!piece) throw new Error("The page was reloaded during the change. Try again.");
       return player.play(piece, change);
     },
+    scheduleAhead: ({ seconds }) => player.tick(seconds),
     stop: ({ stops }) => player.stop(stops),
     renumber: ({ version }) => player.renumber(version),
     volume: ({ db }) => master.setVolume(db),

@@ -1,5 +1,6 @@
-/** Exports. Each has a frame of its own in the backstage's process, away from the one that plays. */
+/** Exports. Each has a frame of its own, which Chromium runs away from the process that plays. */
 import * as v from "valibot";
+import { framesShareThread } from "../../common/engine";
 import { Peer } from "../../common/peer";
 import { Problem } from "../../common/sandbox-messages";
 import type { Order } from "../../render/order";
@@ -7,6 +8,10 @@ import type { Handlers } from "../link/connection";
 import { connection } from "../state";
 import { tryOut } from "./checker";
 import { openSandbox } from "./sandbox";
+import { stage } from "./setup";
+
+/** Starting a frame holds its thread for longer than the stage looks ahead, though not for this long. */
+const OPENING_SECONDS = 1;
 
 const number = v.pipe(v.number(), v.finite());
 const names = v.array(v.string());
@@ -45,9 +50,12 @@ export const renderHandlers = {
     close();
     const trial = await tryOut({ code, from_bar: order.from_bar });
     if (!trial.ok) throw new Error(trial.failure.message);
+    const { compiled, evaluationSeconds } = trial;
+    if (framesShareThread)
+      await stage.request("scheduleAhead", { seconds: OPENING_SECONDS + 2 * evaluationSeconds });
     const { element, port } = await openSandbox("backstage", "render");
     rendering = { element, peer: Peer.over(port, {}) };
-    rendering.peer.notify("begin", { ...order, compiled: trial.compiled } satisfies Order);
+    rendering.peer.notify("begin", { ...order, compiled, evaluationSeconds } satisfies Order);
   },
   async "render.next"() {
     if (!rendering) throw new Error("The page was reloaded during the export. Try again.");

@@ -47,6 +47,8 @@ export class StageFrame implements Stage {
   private busySeconds = 0;
   /** A tempo is only right once the frame has measured the daemon's clock. */
   private measured?: Promise<unknown>;
+  /** By then it has also said whether it needs a click. */
+  private hasPulsed = false;
   hasStarted = false;
 
   constructor(listeners: StageListeners) {
@@ -68,6 +70,7 @@ export class StageFrame implements Stage {
       pulse: (said) => {
         showEverywhere("pulse", v.parse(Pulse, said));
         [this.silentBeats, this.mostSilentBeats] = [0, MISSED.running];
+        this.hasPulsed = true;
       },
       notes: (said) => showEverywhere("notes", v.parse(v.array(Note), said)),
       picture(said) {
@@ -98,6 +101,7 @@ export class StageFrame implements Stage {
 
   /** Call it while the person's click or key is being handled. Only a window message carries that along. */
   passGesture(): void {
+    if (this.hasPulsed && !needsClick.peek()) return;
     this.sandbox.then(({ element }) => element.contentWindow?.postMessage("gesture", "*"));
   }
 
