@@ -73,7 +73,7 @@ class Window:
             await trio.run_process([*map(str, command)], env=os.environ | {"DISPLAY": self.display})
 
     async def click(self, x=400, y=300):
-        """A browser drops a click on what it has not painted yet, so this waits for the page's dark ground."""
+        """It waits for the page's dark ground, since a browser drops clicks until it has painted."""
         await until(
             lambda: 0 < max(self.picture().getpixel((x, y))) < 100, within=60, what="the page is painted"
         )

@@ -3,7 +3,8 @@ import { tokenizer, tokTypes } from "acorn";
 import { messageOf } from "../common/peer";
 import type { Compiled, Problem } from "../common/sandbox-messages";
 import { SYNTAX } from "../common/syntax";
-import { Failure, SCRIPT_NAME, STATEMENT } from "./compile";
+import { Failure, STATEMENT } from "./compile";
+import { inCommonWords, placeInScript } from "./engine-errors";
 
 function names(source: string): { name: string; line: number; column: number }[] {
   return [...tokenizer(source, SYNTAX)]
@@ -17,10 +18,10 @@ function names(source: string): { name: string; line: number; column: number }[]
 }
 
 /** The transpiler lays the code out anew but keeps its names in order: the nth `fast` is the nth `fast`. */
-function lineInCode(stack: string, { code, script }: Compiled): number | undefined {
-  const place = stack.match(new RegExp(`${SCRIPT_NAME}:(\\d+):(\\d+)`));
-  if (!place) return undefined;
-  const [line, column] = [Number(place[1]) - 1, Number(place[2]) - 1]; // the script has one line above it
+function lineInCode(error: Loose, { code, script }: Compiled): number | undefined {
+  const place = placeInScript(error);
+  if (!place) return error?.statementLine;
+  const [line, column] = [place[0] - 1, place[1] - 1]; // the script has one line above it
   const [written, inScript] = [names(code), names(script)];
   const here = inScript.findLastIndex((at) => at.line < line || (at.line === line && at.column <= column));
   // An error in a statement's first name is placed at the statement, so its name comes after.
@@ -36,7 +37,9 @@ function lineInCode(stack: string, { code, script }: Compiled): number | undefin
 
 export function explain(error: Loose, compiled?: Compiled): Problem {
   if (error instanceof Failure) return error.problem;
-  let message = error?._Pattern ? String(error.__pure ?? "a pattern was thrown") : messageOf(error);
+  let message = error?._Pattern
+    ? String(error.__pure ?? "a pattern was thrown")
+    : inCommonWords(messageOf(error));
   let fix: string | undefined;
   if (message === "[object Object]") {
     message = "The code threw an error whose text is a pattern.";
@@ -47,9 +50,7 @@ export function explain(error: Loose, compiled?: Compiled): Problem {
     fix = "Text in double quotes or backticks is mini-notation; use single quotes for plain text.";
   if (/is not (defined|a function)/.test(message))
     fix = "get_strudel_reference lists the functions there are.";
-  const line = miniLine
-    ? Number(miniLine)
-    : (error?.loc?.line ?? (compiled && lineInCode(String(error?.stack), compiled)));
+  const line = miniLine ? Number(miniLine) : (error?.loc?.line ?? (compiled && lineInCode(error, compiled)));
   message = message.replace(/^.*\.(\w+ is not a function)/s, ".$1");
   return { message, fix, line: line ?? error?.track?.line, track: error?.track?.name };
 }

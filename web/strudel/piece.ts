@@ -107,7 +107,12 @@ export class Piece {
     const locals = { [STATEMENT]: this.noteStatement, [PART]: this.notePart, ...this.ownTimers() };
     const source = `(async (${Object.keys(locals)}) => { "use strict";\n${this.compiled.script}\n})`;
     // biome-ignore lint/security/noGlobalEval: running pattern code is the point, and this is its sandbox
-    await globalThis.eval(`${source}\n//# sourceURL=${SCRIPT_NAME}`)(...Object.values(locals));
+    const script = globalThis.eval(`${source}\n//# sourceURL=${SCRIPT_NAME}`);
+    await script(...Object.values(locals)).catch((error: unknown) => {
+      // For errors whose stack does not lead back to the piece.
+      if (error instanceof Error) Reflect.set(error, "statementLine", this.place.line);
+      throw error;
+    });
     this.statement = this.compiled.statements.length - 1;
     this.chooseTracks();
     this.pattern = this.mix(this.tracks.filter((track) => !track.muted));

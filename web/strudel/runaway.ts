@@ -9,7 +9,7 @@ import { parse } from "acorn";
 import { full } from "acorn-walk";
 import { otherTasks } from "../audio/tasks";
 import type { Compiled } from "../common/sandbox-messages";
-import { SYNTAX } from "./compile";
+import { SYNTAX } from "../common/syntax";
 
 const LONGEST_SECONDS = 1.5;
 const CALLS_A_LOOK = 64;
