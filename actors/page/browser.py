@@ -2,7 +2,6 @@
 
 import html
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -20,11 +19,10 @@ from backline.actors.runtime.messages import Refusal
 from backline.actors.runtime.store import Store
 
 from .desktop import desktop_environment, with_runtime_folder
+from .installed import find_browser
 from .memory import WINDOW
 from .settings import PageSettings
 
-COMMANDS = ("chromium", "chromium-browser", "google-chrome", "brave-browser", "microsoft-edge", "vivaldi")
-MAC_APPS = ("Google Chrome", "Chromium", "Brave Browser", "Microsoft Edge", "Vivaldi")
 # Chromium loads its address bar's popups as web pages at once, which costs as much as the rest of its start.
 ADDRESS_BAR_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup"
 FLAGS = (
@@ -47,14 +45,6 @@ FLAGS = (
     f"--disable-features=Translate,MediaRouter,OptimizationHints,{ADDRESS_BAR_FEATURES}",
 )
 CRASH_SIGNALS = (signal.SIGKILL, signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGTRAP)
-
-
-def find_chromium(settings: PageSettings) -> str | None:
-    """A snap will not do: it cannot read the hidden folders that hold its profile and the launch file."""
-    folders = ("/Applications", os.path.expanduser("~/Applications"))
-    apps = [f"{folder}/{app}.app/Contents/MacOS/{app}" for app in MAC_APPS for folder in folders]
-    names = [os.path.expanduser(settings.browser_path)] if settings.browser_path else [*COMMANDS, *apps]
-    return next((path for path in map(shutil.which, names) if path and not path.startswith("/snap/")), None)
 
 
 class Browser:
@@ -87,12 +77,13 @@ class Browser:
         return None
 
     async def launch(self, url: str, headless: bool) -> None:
-        mode, chromium = self._settings.browser, find_chromium(self._settings)
+        mode, found = self._settings.browser, find_browser(self._settings.browser_path)
+        chromium = str(found.path) if found and found.is_chromium else None
         if headless and mode == "auto":
             mode = "headless"
         if mode == "none":
             raise Refusal('Backline opens no browser, as config.toml has browser = "none".')
-        if not chromium and (mode == "headless" or self._settings.browser_path):
+        if (mode == "headless" and not chromium) or (self._settings.browser_path and not found):
             raise Refusal(
                 "No Chromium or Chrome was found. Install one, or check browser_path in config.toml."
             )
@@ -106,6 +97,8 @@ class Browser:
             self.process = self._headless.process
         elif chromium:
             await self._open_window([*command, "--window-size=1280,820", f"--app={address}"], ours=True)
+        elif found:
+            await self._open_window(found.opening(address), ours=False)
         else:
             await self._open_window(["open" if sys.platform == "darwin" else "xdg-open", address], ours=False)
         self._context.set_pid(self.process.pid if self.process else None)

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from backline.actors.page.browser import find_chromium
 from backline.actors.page.desktop import desktop_environment
+from backline.actors.page.installed import Unfit, find_browser
 from backline.actors.runtime.messages import Refusal
 from backline.actors.sclang.hosts.install import is_installed
 from backline.actors.sclang.hosts.process import find_sclang, ide_is_running
@@ -107,15 +107,21 @@ def check_page(settings: Settings) -> Finding:
     if page.browser == "auto" and desktop_environment() is None:
         detail = 'There is no desktop for a window. Log in to one, or set browser = "headless" under [page].'
         return Finding("broken", detail, edit(settings_path()))
-    if chromium := find_chromium(page):
-        return try_program(chromium, "--version", get_chromium)
-    if page.browser_path:
+    found = find_browser(page.browser_path)
+    if not found and page.browser_path:
         return Finding(
             "broken", f"browser_path names no usable program: {page.browser_path}", edit(settings_path())
         )
-    if page.browser == "auto" and shutil.which("open" if sys.platform == "darwin" else "xdg-open"):
-        return Finding("works", "in your default browser, which needs a click before it sounds", get_chromium)
-    return Finding("broken", "No Chromium or Chrome was found.", get_chromium)
+    if not found:
+        return Finding(
+            "broken", "No Chrome, Firefox or Safari was found. A snap cannot be used.", get_chromium
+        )
+    if page.browser == "headless" and not found.is_chromium:
+        return Finding("broken", f"{found.family} cannot play without a window.", get_chromium)
+    try:
+        return Finding("works", found.describe())
+    except Unfit as unfit:
+        return Finding("broken", str(unfit), get_chromium)
 
 
 def check_samples(settings: Settings) -> Finding:

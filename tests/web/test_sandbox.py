@@ -2,12 +2,12 @@
 
 import json
 import re
-import socket
 
 import httpx
 import pytest
 from trio_websocket import ConnectionClosed, open_websocket_url
 
+from tests.support.escapes import MUST_THROW, escapes, outside_server
 from tests.support.page import chromium, model_and_tab, sounding, state_when
 
 
@@ -53,40 +53,14 @@ async def test_a_wrong_host_origin_or_token_is_refused(home):
 
 
 async def test_pattern_code_stays_in_its_sandbox(home):
-    with socket.create_server(("127.0.0.1", 0)) as second_server:
-        second_server.setblocking(False)
-        target = f"http://127.0.0.1:{second_server.getsockname()[1]}/"
+    with outside_server() as outside:
+        target = outside.url
         async with model_and_tab(home) as (model, tab):
             token = (await model.call("start"))["url"].partition("token=")[2]
-            attempts = [
-                "parent.location.href",
-                "top.sessionStorage.token",
-                "sessionStorage.token",
-                "localStorage.length",
-                "[location.href, document.referrer, name, document.cookie]",
-                f"top.location.href = '{target}'",
-                f"open('{target}')",
-                f"fetch('{target}')",
-                f"import('{target}')",
-                f"navigator.sendBeacon('{target}', 'x')",
-                f"new WebSocket('{target.replace('http', 'ws')}')",
-                f"new EventSource('{target}')",
-                f"new Image().src = '{target}'",
-                f"{{ const x = new XMLHttpRequest(); x.open('GET', '{target}', false); x.send() }}",
-                f"document.body.append(Object.assign(document.createElement('iframe'), {{src: '{target}'}}))",
-                f"document.body.innerHTML += '<link rel=preconnect href={target}>'",
-                "new RTCPeerConnection()",
-            ]
-            code = f"""for (const attempt of [{", ".join(f"() => {each}" for each in attempts)}]) {{
-                let result
-                try {{ result = await attempt() }} catch (error) {{ result = error }}
-                globalThis.__ear?.events.push(String(result))
-            }}
-            s("bd*4")"""
+            code = f'{escapes(target)}globalThis.__ear?.events.push(...results)\ns("bd*4")'
             assert (await model.call("set_code", code=code))["status"] == "playing"
             results = await tab.in_stage("__ear.events")
-            assert len(results) == len(attempts) and token not in str(results)
-            assert all("Error" in result for result in results[:4])
+            assert results[: len(MUST_THROW)] == ["threw"] * len(MUST_THROW) and token not in str(results)
 
             # The frame may leave its own document, though not for anywhere else. It is brought back.
             leave = f"if (globalThis.__ear) __ear.leave = () => location.href = '{target}'\ns(\"hh\")"
@@ -97,5 +71,4 @@ async def test_pattern_code_stays_in_its_sandbox(home):
             await model.news_of("late_error")
             assert (await sounding(model))["version"] == 2
             assert await tab.text("#connection") == "Connected"
-        with pytest.raises(BlockingIOError):
-            second_server.accept()
+        assert not outside.received()

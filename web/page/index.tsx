@@ -1,5 +1,6 @@
 /** The outer page. It holds the token and the link, and never runs pattern code. */
 import "./style.css";
+import "./supported";
 import { render } from "preact";
 import { greet, tabHandlers } from "./actions";
 import { startDraft } from "./draft";
