@@ -17,23 +17,22 @@ function levelAt(points: Point[], time: number): number {
   return before.level * (after.level / before.level) ** ((time - before.time) / (after.time - before.time));
 }
 
-const planned = new WeakMap<AudioParam, Point[]>();
+/** Each orbit's latest duck. A parameter would not do as the key: WebKit collects its script object. */
+const planned = new WeakMap<object, Point[]>();
 
 /** Takes the place of the method of Strudel's orbit. Ducks must come in order of time. */
 export function duck(this: { output: GainNode }, at: number, onset = 0, attack = 0.1, depth = 1): void {
-  const { context, gain } = this.output;
-  const [now, start] = [context.currentTime, at - EARLY_SECONDS];
-  const before = planned.get(gain) ?? [];
-  const level = levelAt(before, start);
+  const { gain } = this.output;
+  if (!planned.has(this)) gain.setValueAtTime(1, 0);
+  const start = at - EARLY_SECONDS;
+  const level = levelAt(planned.get(this) ?? [], start);
   const points = [
-    { time: now, level: levelAt(before, now) },
-    ...before.filter(({ time }) => time > now && time < start),
     { time: start, level },
     { time: at + onset, level: Math.min(Math.max(1 - Math.sqrt(depth), LOWEST_LEVEL), level) },
     { time: at + onset + (attack || 0.1), level: 1 },
   ];
-  // All is planned anew from the present, since WebKit loses its place in a ramp whose end is replaced.
-  gain.cancelScheduledValues(now).setValueAtTime(levelAt(before, now), now);
-  for (const point of points.slice(1)) gain.exponentialRampToValueAtTime(point.level, point.time);
-  planned.set(gain, points);
+  // This also cancels a ramp that is under way then, which the first point puts back as far as it got.
+  gain.cancelScheduledValues(start);
+  for (const point of points) gain.exponentialRampToValueAtTime(point.level, point.time);
+  planned.set(this, points);
 }

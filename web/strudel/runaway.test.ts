@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import type { Compiled } from "../common/sandbox-messages";
 import { guarded } from "./runaway";
 
 const AsyncFunction = (async () => {}).constructor;
 
 function run(script: string): Promise<Loose> {
-  const compiled = { code: script, script, statements: [], widgets: [], outputs: [] };
+  const compiled = { script } as Compiled;
   return AsyncFunction(`let result;${guarded(compiled, 0).script}\nreturn result`)();
 }
 
