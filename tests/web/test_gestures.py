@@ -215,7 +215,7 @@ async def test_gestures_are_played_and_kept_while_the_daemon_is_away(home):
         await click_all(tab, "[data-track=high] .mute", "[data-track=low] .solo")
         await hears(tab, {LOW: low, HIGH: None})
         await ask(tab, "anyone there?")
-        await tab.shows(".refusal", "Backline is away")
+        await tab.shows(".refusal", "Backline is not running")
         assert await tab.do(lambda page: page.input_value("#request")) == "anyone there?"
 
         async with home.model() as model:

@@ -3,10 +3,10 @@
  * lines. The cut loses no character, and it also works on text that is half typed.
  */
 import { COMMENT_OR_STRING, treeOf } from "../../common/syntax";
-import { stackIn, tracksOf, unmarked } from "../../common/tracks";
+import { stackIn, unmarked } from "../../common/tracks";
 import { changesBetween } from "./diff";
 
-/** A piece that is one stack has an `opening`, a `part` for each track, and a `closing`. */
+/** A stack with no label has an `opening`, a `part` for each track, and a `closing`. */
 export type Kind = "statement" | "opening" | "part" | "closing" | "comment" | "empty";
 
 export type Block = {
@@ -59,11 +59,8 @@ export function nameOfBlock({ kind, core }: Block): string | undefined {
 
 function parsedStarts(text: string): Start[] | undefined {
   const statements = treeOf(text)?.body.filter(({ type }) => type !== "EmptyStatement");
-  const hasParts = tracksOf(text)?.at(-1)?.hushes;
-  return statements?.flatMap((statement, index): Start[] => {
-    const isLast = index === statements.length - 1;
-    const stack =
-      hasParts && isLast && statement.type === "ExpressionStatement" && stackIn(statement.expression);
+  return statements?.flatMap((statement): Start[] => {
+    const stack = statement.type === "ExpressionStatement" && stackIn(statement.expression);
     if (stack) {
       const parts = stack.arguments.map(({ start }): Start => ({ at: start, kind: "part" }));
       return [{ at: statement.start, kind: "opening" }, ...parts, { at: stack.end - 1, kind: "closing" }];

@@ -142,6 +142,25 @@ const MERGES: [string, { base: string; keys: string; theirs: string; result: str
         conflicts: 1,
       },
     ],
+    [
+      "a new part of a stack that typing follows",
+      {
+        base: 'stack(s("bd"))‸',
+        keys: "\nfoo",
+        theirs: 'stack(s("bd"), n(1))',
+        result: 'stack(s("bd"), n(1))\nfoo',
+      },
+    ],
+    [
+      "a new part of a stack that has got a label",
+      {
+        base: '‸stack(s("bd"))',
+        keys: "a: ",
+        theirs: 'stack(s("bd"), n(1))',
+        result: 'a: stack(s("bd"))',
+        conflicts: 1,
+      },
+    ],
   ];
 
 for (const [name, { base, keys, theirs, result, conflicts = 0 }] of MERGES) {

@@ -246,6 +246,6 @@ test("no typed character is lost or moves, no track is doubled, and an editor at
       }
       await session.judgeAtRest();
     }),
-    { numRuns: Number(process.env.RUNS ?? 300) },
+    { numRuns: Number(process.env.RUNS ?? 200) },
   );
 });

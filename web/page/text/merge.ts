@@ -9,7 +9,9 @@ export type Merged = { outline: Outline; conflicts: string[] };
 
 export const byId = (blocks: Block[]) => new Map(blocks.map((block) => [block.id, block]));
 
-const remarkOf = ({ tail }: Block) => tail.replace(/^[\s,;]*/, "").trimEnd();
+const separatorOf = ({ tail }: Block) => tail.match(/^[\s,;]*[,;]/)?.[0] ?? "";
+const afterSeparator = (block: Block) => block.tail.slice(separatorOf(block).length);
+const remarkOf = (block: Block) => afterSeparator(block).trim();
 
 /** Apart from the space and the separator around it, which change when a neighbour comes or goes. */
 export function isSame(one: Block | undefined, other: Block | undefined): boolean {
@@ -20,10 +22,10 @@ function mergeBlock(base: Block | undefined, mine: Block, theirs: Block, isWary:
   if (!base) return isSame(mine, theirs) ? theirs : undefined;
   if (isWary && new Set([base.core, mine.core, theirs.core]).size === 3) return undefined;
   const core = mergeText(base.core, mine.core, theirs.core);
-  const sameRemark = remarkOf(mine) === remarkOf(theirs);
-  const tail = mergeText(base.tail, mine.tail, theirs.tail) ?? (sameRemark ? theirs.tail : undefined);
-  if (core === undefined || tail === undefined) return undefined;
-  return { ...theirs, lead: mine.lead === base.lead ? theirs.lead : mine.lead, core, tail };
+  const remark = mergeText(afterSeparator(base), afterSeparator(mine), afterSeparator(theirs));
+  if (core === undefined || remark === undefined) return undefined;
+  const latest = (read: (block: Block) => string) => read(read(mine) === read(base) ? theirs : mine);
+  return { ...theirs, lead: latest(({ lead }) => lead), core, tail: latest(separatorOf) + remark };
 }
 
 /** The kept ids in the order of `first`, with each that only `second` has after the one that it follows there. */
@@ -41,17 +43,27 @@ function inOrder(first: Block[], second: Block[], kept: Map<string, Block>): str
   return sharesAny ? [...unanchored, ...anchored] : [...anchored, ...unanchored];
 }
 
+/** The parts that another part follows with no comma between them. */
+function lackingComma(blocks: Block[]): Block[] {
+  const code = blocks.filter(isCode);
+  return code.filter(
+    ({ kind, tail }, index) => kind === "part" && code[index + 1]?.kind === "part" && !/^\s*,/.test(tail),
+  );
+}
+
+/** The opening and the closing of the stack that a part stands in. */
+function stackAround(part: Block, blocks: Block[]): Block[] {
+  const index = blocks.indexOf(part);
+  const opening = blocks.slice(0, index).findLast(({ kind }) => kind === "opening");
+  return [opening ?? [], blocks.slice(index).find(({ kind }) => kind === "closing") ?? []].flat();
+}
+
 /** Blocks that have new neighbours get the line break or the comma that keeps them apart. */
 function joined(blocks: Block[], sources: Block[][]): Outline {
   const pairsIn = (some: Block[]) => some.map(({ id }, index) => `${some[index - 1]?.id} ${id}`);
   const werePairs = new Set(sources.flatMap(pairsIn));
-  const parts = blocks.filter(({ kind }) => kind === "part");
-  const hasComma = ({ tail }: Block) => /^\s*,/.test(tail);
-  const [mine = []] = sources.map((some) => some.filter(({ kind }) => kind === "part").slice(0, -1));
-  const beingTyped = new Set(mine.filter((part) => !hasComma(part)).map(({ id }) => id));
-  const needsComma = new Set(
-    parts.slice(0, -1).filter((part) => !hasComma(part) && !beingTyped.has(part.id)),
-  );
+  const beingTyped = new Set(lackingComma(sources[0] ?? []).map(({ id }) => id));
+  const needsComma = new Set(lackingComma(blocks).filter(({ id }) => !beingTyped.has(id)));
   return outlineFrom(
     blocks.map((block, index) => {
       const before = blocks[index - 1];
@@ -82,20 +94,23 @@ function attempt(base: Block[], mine: Block[], theirs: Block[], isWary: boolean)
     if (!merged && (other || (old && isCode(own)))) conflicts.add(id);
   }
   // A part cannot stand without its stack.
-  if ([...kept.values()].some(({ kind }) => kind === "part"))
-    for (const own of mine) if (/opening|closing/.test(own.kind) && !kept.has(own.id)) kept.set(own.id, own);
+  for (const part of mine.filter(({ id, kind }) => kind === "part" && kept.has(id) && !arrived.has(id)))
+    for (const end of stackAround(part, mine)) if (!kept.has(end.id)) kept.set(end.id, end);
   const ownNames = new Set(
     [...kept.values()]
       .filter(
         (block) =>
           !arrived.has(block.id) || nameOfBlock(block) !== nameOfBlock(arrived.get(block.id) as Block),
       )
+      .filter(({ kind }) => kind === "statement")
       .map(nameOfBlock),
   );
   for (const [id, other] of arrived) {
     const [old, name] = [was.get(id), nameOfBlock(other)];
     if (typed.has(id) || isSame(old, other)) continue;
-    if ((old && isCode(other)) || (name && ownNames.has(name))) conflicts.add(id);
+    const lacksStack =
+      other.kind === "part" && stackAround(other, theirs).some((end) => was.has(end.id) && !kept.has(end.id));
+    if ((old && isCode(other)) || (name && ownNames.has(name)) || lacksStack) conflicts.add(id);
     else kept.set(id, other);
   }
   const isMyOrder = hasMoved(base, mine) && !hasMoved(base, theirs);

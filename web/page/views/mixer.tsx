@@ -19,7 +19,7 @@ import { useSlider, useTravel } from "./slider";
 import { NoTracks, Refusal, Switches, setControl, tracks } from "./switches";
 
 const [OFF_DB, MOST_DB] = [-48, 6];
-const MARKS = [6, 0, -12, -24, -36];
+const MARKS = [0, -12, -24, -36];
 
 function inDecibels(gain: number): string {
   const db = Math.round(decibels(gain) * 10) / 10;
@@ -56,7 +56,7 @@ function Fader({ code, track }: { code: string; track: Track }) {
         <div class="marks" aria-hidden="true">
           {MARKS.map((db) => (
             <span key={db} style={{ top: `${(100 * (MOST_DB - db)) / (MOST_DB - OFF_DB)}%` }}>
-              {db > 0 ? `+${db}` : -db}
+              {-db}
             </span>
           ))}
         </div>
