@@ -4,7 +4,7 @@
  */
 import type { Head } from "../../protocol";
 import type { Block, Outline } from "./blocks";
-import { changesIn } from "./diff";
+import { type Change, changesBetween, changesIn } from "./diff";
 import { outlineOf } from "./identity";
 import { byId, isSame, merge } from "./merge";
 import { Steps } from "./steps";
@@ -15,9 +15,17 @@ export type Asked = { outline: Outline; isSent: boolean; hasConflict: boolean };
 /** What outlasts a reload. */
 export type Saved = Pick<Draft, "head" | "mine" | "version" | "playing" | "conflicts" | "beforePlay">;
 
-function distance(one: Block | undefined, other: Block | undefined): number {
-  const [before = "", after = ""] = [one, other].map((block) => block && block.core + block.tail);
-  return changesIn(before, after).reduce((sum, { from, to, insert }) => sum + to - from + insert.length, 0);
+/** Whether the last of three states of a block still has all that the second changed in the first. */
+function keepsChange(...blocks: (Block | undefined)[]): boolean {
+  const [first = "", second = "", last = ""] = blocks.map((block) => block && block.core + block.tail);
+  const later = changesIn(second, last);
+  let isKept = true;
+  changesBetween(first, second).iterChangedRanges((_from, _to, begin, end) => {
+    const touches = ({ from, to }: Change) =>
+      begin < end ? from < to && from < end && begin < to : from <= end && begin <= to;
+    isKept &&= !later.some(touches);
+  });
+  return isKept;
 }
 
 export class Draft {
@@ -102,9 +110,10 @@ export class Draft {
     };
     const wentBack = version > 0 && version < this.version;
     if (head.text !== this.head.text) {
-      const mayBeDropped = wentBack || this.playing !== undefined;
+      const mayBeDropped = (wentBack || this.playing !== undefined) && !this.expected.includes(head);
       const base = own ? head.blocks : mayBeDropped ? this.baseFor(head) : this.head.blocks;
-      if (own) this.notePlayed(head);
+      // After a reload, a waiting version that brings what was typed here is this tab's own as well.
+      if (own || (origin === "hand" && playing && !this.expected.includes(head))) this.notePlayed(head, !own);
       else if (origin !== "hand" && !wentBack && !(this.playing && playing)) this.beforePlay = {};
       this.rebase(base, head);
     }
@@ -135,10 +144,10 @@ export class Draft {
     this.show(outline);
   }
 
-  private notePlayed(played: Outline): void {
-    const [before, after] = [byId(this.head.blocks), byId(played.blocks)];
+  private notePlayed(played: Outline, onlyTyped: boolean): void {
+    const [before, after, typed] = [byId(this.head.blocks), byId(played.blocks), byId(this.mine.blocks)];
     const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
-      (id) => !isSame(before.get(id), after.get(id)),
+      (id) => !isSame(before.get(id), after.get(id)) && !(onlyTyped && isSame(before.get(id), typed.get(id))),
     );
     const stillWaiting = this.playing ? this.beforePlay : {};
     this.beforePlay = {
@@ -147,12 +156,12 @@ export class Draft {
     };
   }
 
-  /** A block that is nearer to what it was before the person's change was made without that change. */
+  /** Where the next version lacks the person's change, that change counts as not played. */
   private baseFor(next: Outline): Block[] {
     const [base, arrived] = [byId(this.head.blocks), byId(next.blocks)];
     for (const [id, stored] of Object.entries(this.beforePlay)) {
       const [old, now, other] = [stored ?? undefined, base.get(id), arrived.get(id)];
-      if (!isSame(old, other) && distance(old, other) >= distance(now, other)) continue;
+      if (keepsChange(old, now, other)) continue;
       if (old) base.set(id, old);
       else base.delete(id);
     }
