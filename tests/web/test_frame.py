@@ -5,9 +5,17 @@ import pytest
 from tests.support.accessibility import accessibility_findings, small_text
 from tests.support.home import until
 from tests.support.page import model_and_tab
-from tests.support.views import SIXTEEN_TRACKS, VIEWS, ask, count, open_view, resize
+from tests.support.views import VIEWS, ask, count, open_view, resize
 
 FLAWED = 'const bpm = 90\nsetcpm(bpm/4)\nkick: s("bd*4").cps("<1 2>")\noops: s("qqqqqqqq")'
+FOR_EVERY_VIEW = """kick: s("bd*4").gain("1 .8").shape(.2).postgain(.6)
+_keys: note("[c3,e3,g3]").room(slider(.5))
+oops: s("qqqqqqqq")
+bass: note("c2 eb2").s("sawtooth").lpf(420)"""
+DRAWN = {"mixer": ".strip", "timeline": ".editable", "history": ".diff", "rig": "[data-actor]"}
+SIZES = ((2560, 1440), (1280, 630), (390, 844))
+CURSOR_IS_IN_SIGHT = """() => document.querySelector(".cm-cursor").getBoundingClientRect().bottom
+  <= document.querySelector(".banners").getBoundingClientRect().top"""
 OUTSIDE_THE_WINDOW = """() => [...document.querySelectorAll("header *, footer *, .banners button, dialog")]
   .filter((element) => element.getBoundingClientRect().right > innerWidth + 0.5)
   .map((element) => element.cloneNode().outerHTML)"""
@@ -39,11 +47,15 @@ async def test_banners_speak_to_a_person_lead_to_their_line_and_go_when_they_no_
     async with model_and_tab(home) as (model, tab):
         assert await count(tab, ".cm-focused")
         await open_view(tab, "mixer")
+        await tab.click("#tempo")
+        await type_keys(tab, "100\n")
+        await tab.shows("#notice", "There is no piece yet. Play some code first.")
         dock = await box(tab, "#dock")
         reply = await model.call("set_code", code=FLAWED)
         assert "get_available_sounds" in str(reply["problems"]) and "glide_bars" in str(reply["problems"])
         await tab.shows(".banners", "qqqqqqqq")
         await tab.shows(".banners", "click the BPM")
+        await goes(tab, "#notice")
         assert "_" not in await tab.text(".banners")
         code, banners = await box(tab, "main"), await box(tab, ".banners")
         assert await box(tab, "#dock") == dock
@@ -85,7 +97,12 @@ async def test_banners_speak_to_a_person_lead_to_their_line_and_go_when_they_no_
         await tab.shows("#volume", "13.3 dB")
         assert not (await model.call("get_session_state"))["playing"]
 
-        await fail_to_play(tab)
+        # The banner takes the room in which the last line was being typed.
+        await tab.type_code('a: s("bd"' + "\n" * 40)
+        await type_keys(tab, "b: silence")
+        await tab.press("Control+Enter")
+        await tab.shows("#failure", "line 1 The bracket ( is opened here")
+        await until(lambda: tab.do(lambda page: page.evaluate(CURSOR_IS_IN_SIGHT)))
         await model.call("set_code", code='s("bd*4")')
         await goes(tab, ".banner")
 
@@ -95,10 +112,8 @@ async def test_banners_speak_to_a_person_lead_to_their_line_and_go_when_they_no_
         assert not tab.browser.errors
 
 
-async def test_the_dock_is_resized_and_moved_and_every_view_is_accessible(home):
-    async with model_and_tab(home) as (model, tab):
-        await model.call("set_code", code=f'{SIXTEEN_TRACKS}oops: s("qqqqqqqq")', label="Sixteen tracks")
-        await ask(tab, "more cowbell")
+async def test_the_dock_is_resized_and_moved_and_stays_so(home):
+    async with model_and_tab(home) as (_, tab):
         await open_view(tab, "mixer")
 
         def drag(page, right, down):
@@ -121,48 +136,59 @@ async def test_the_dock_is_resized_and_moved_and_every_view_is_accessible(home):
         beside = await box(tab, "#dock")
         assert beside["width"] == pytest.approx(usual["width"] - 100 + 0.04 * 1280, abs=1)
 
-        await model.call("stop")
         await tab.do(lambda page: page.reload())
         assert await box(tab, "#dock") == beside
+        await resize(tab, 390, 844)
+        assert (await box(tab, "#dock"))["width"] == 390
+        await resize(tab, 1280, 800)
         await tab.click("#move-dock")
         assert await box(tab, "#dock") == under
-        await tab.shows(".title", "Sixteen tracks")
-        await tab.click("#play")
+
+
+async def test_every_view_and_box_is_accessible_and_fits_from_a_phone_to_a_large_screen(home):
+    findings = []
+
+    async def check(name, width):
+        # A large screen has the same elements as a laptop's, only larger.
+        found = await (small_text(tab) if width == 2560 else accessibility_findings(tab))
+        found += await tab.do(lambda page: page.evaluate(OUTSIDE_THE_WINDOW))
+        findings.extend(f"{name} at {width} px: {each}" for each in found)
+
+    async with model_and_tab(home) as (model, tab):
+        await model.call("set_code", code=FOR_EVERY_VIEW, label="A piece")
+        await ask(tab, "more cowbell")
         await appears(tab, ".banner.problem")
+        await open_view(tab, "mixer")
+        await tab.click("#move-dock")  # which a phone has under the code all the same
+        await check("a problem", 1280)
+        await model.call("stop")
+        await tab.type_code(f"{FOR_EVERY_VIEW}.nope()")
+        await tab.press("Control+Enter")
+        await appears(tab, "#failure")
+        await tab.type_code(f"{FOR_EVERY_VIEW}.fast(2)")
 
-        findings = {}
-
-        async def check(name):
-            found = await accessibility_findings(tab)
-            for width, height in ((390, 844), (2560, 1440), (1280, 800)):
-                await resize(tab, width, height)
-                found += await small_text(tab) + await tab.do(lambda page: page.evaluate(OUTSIDE_THE_WINDOW))
-            if found:
-                findings[name] = found
-
-        ready = {"mixer": ".strip", "timeline": ".editable", "history": ".diff", "rig": "[data-actor]"}
-        for view in VIEWS:
-            await open_view(tab, view)
-            await until(lambda view=view: count(tab, ready.get(view, ".cm-line")), what=view)
-            await check(view)
-            if view in ready:
-                await tab.click("#move-dock")
-                findings |= {f"{view}, beside": found} if (found := await accessibility_findings(tab)) else {}
-                await tab.click("#move-dock")
+        for width, height in SIZES:
+            await resize(tab, width, height)
+            for view in VIEWS:
+                await open_view(tab, view)
+                await until(lambda view=view: count(tab, DRAWN.get(view, ".cm-line")), what=view)
+                await check(view, width)
 
         await open_view(tab, "code")
-        await fail_to_play(tab)
-        await tab.press("Control+f")
+        await tab.do(lambda page: page.press(".cm-content", "Control+f"))
         for opener in ("#tempo", "#export", "#latest-request", "#failure .ask"):
             await tab.click(opener)
             await appears(tab, "dialog")
-            await check(opener)
+            await check(opener, width)
             await tab.press("Escape")
 
         await open_view(tab, "show")
         await tab.click("#lock")
+        await check("the PIN's box", width)
         await ask(tab, "4711", "#pin")
         await tab.shows("#lock", "Unlock")
-        await check("locked")
-        assert not findings, "\n".join(f"{name}: {each}" for name in findings for each in findings[name])
+        for width, height in SIZES:
+            await resize(tab, width, height)
+            await check("the locked show", width)
+        assert not findings, "\n".join(findings)
         assert not tab.browser.errors

@@ -13,6 +13,7 @@ import { Ducking } from "./ducking";
 import { type Flaw, flawInLog, flawOf, SIGNAL_ALONE } from "./events";
 import { grid, listing } from "./grid";
 import { asksForSilence, lint } from "./lint";
+import { unclosed } from "./unclosed";
 
 /**
  * `grid_bars` are shown from bar 0. The events of `listed_bars` are given from `from_bar`, and `with_muted`
@@ -202,7 +203,7 @@ export async function trial(order: Order & Pick<Compiled, "outputs">, onStep: ()
       grid: shown.length ? grid(shown) : undefined,
     };
   } catch (error) {
-    return { ok: false, failure: explain(error, compiled) };
+    return { ok: false, failure: unclosed(error, order.code) ?? explain(error, compiled) };
   } finally {
     piece?.retire();
   }

@@ -5,7 +5,7 @@ import { claimDraft, store, storedDraft } from "./editor/storage";
 import { sendChange } from "./hand-edits";
 import { objectionTo } from "./playback/checker";
 import { controller } from "./playback/setup";
-import { barNow, head, isStandby, playback } from "./state";
+import { barNow, hasMusic, head, isStandby } from "./state";
 import { Changes } from "./text/changes";
 
 export const draft = storedDraft();
@@ -23,8 +23,6 @@ function following<Value>(read: () => Value) {
     return read();
   });
 }
-
-const hasMusic = computed(() => playback.value.version !== null || playback.value.waiting !== null);
 
 export const changes = new Changes(draft, {
   // The controller forgets its versions at a stop, some moments before the stage confirms it.

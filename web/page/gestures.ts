@@ -10,6 +10,7 @@ import { head } from "./state";
 import type { Outline } from "./text/blocks";
 import type { Gesture } from "./text/changes";
 import type { Direction } from "./text/steps";
+import { forPerson } from "./wording";
 
 /** What the daemon puts between a piece's title and what a gesture did. */
 const SEPARATOR = " · ";
@@ -63,7 +64,7 @@ export async function gesture(
   const text = `Not changed: ${made.label}. ${refused.message}`;
   const pointed = { ...about, text: `${text}\n${about.text}` };
   const isShown = subject && document.querySelector(`[data-subject="${subject}"]`);
-  if (isShown) refusal.value = { subject, text, about: pointed };
+  if (isShown) refusal.value = { subject, text: forPerson(text), about: pointed };
   else
     notice.value = {
       title: "Not changed",

@@ -35,7 +35,7 @@ function shortcutFor({ key, code, ctrlKey, shiftKey, target }: KeyboardEvent): (
   const direction = { z: shiftKey ? "redo" : "undo", y: ctrlKey ? "redo" : undefined }[key.toLowerCase()];
   // A field of text has an undo of its own.
   const isInField = document.activeElement?.matches("input:not([type=range], [type=number]), textarea");
-  if (direction && !isInField) return () => undo(direction as Direction);
+  if (direction && !isInField && !isFormField(target)) return () => undo(direction as Direction);
   const name = ctrlKey && VIEWS.find((_, index) => code === `Digit${index + 1}`);
   return name ? () => enter(name) : undefined;
 }

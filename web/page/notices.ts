@@ -3,7 +3,7 @@ import { computed, signal } from "@preact/signals";
 import { messageOf } from "../common/peer";
 import type { PointedAt, Problem } from "../protocol";
 import { callTool } from "./link/connection";
-import { failure, head, isStale, latestVersion, playback } from "./state";
+import { failure, hasMusic, head, isStale, latestVersion, playback } from "./state";
 
 export type Notice = {
   title: string;
@@ -57,7 +57,6 @@ isStale.subscribe((stale) => {
 export const problemKey = ({ track, message }: Problem) => `${track} ${message}`;
 
 const dismissed = signal<string[]>([]);
-const hasMusic = computed(() => playback.value.version !== null || playback.value.waiting !== null);
 
 /** The problems of the music that plays, less those that the person has dismissed. */
 export const openProblems = computed(() => {

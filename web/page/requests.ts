@@ -5,6 +5,7 @@ import type { PointedAt, RequestRow } from "../protocol";
 import { callTool } from "./link/connection";
 import { openView } from "./navigation";
 import { topic } from "./state";
+import { forPerson } from "./wording";
 
 export type Pointed = PointedAt;
 
@@ -43,7 +44,7 @@ export async function submit(text: string, pointed?: Pointed): Promise<string | 
   const from_guest = openView.peek() === "Show" && !pointed;
   try {
     const { data, failed } = await callTool("submit_request", { text, pointed, from_guest });
-    return failed ? data.error : undefined;
+    return failed ? forPerson(data.error) : undefined;
   } catch (error) {
     return messageOf(error);
   }

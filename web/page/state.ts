@@ -20,6 +20,8 @@ export const needsClick = signal(false);
 
 export const playback = signal<Playback>({ audio: "running", version: null, waiting: null, epoch: 0 });
 
+export const hasMusic = computed(() => playback.value.version !== null || playback.value.waiting !== null);
+
 export const pulse = signal<Pulse & { at: number }>({
   bar: null,
   cps: 0.5,

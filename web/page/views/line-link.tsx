@@ -1,23 +1,16 @@
 /** A link to a line of the editor, which follows that line as the text changes. */
 import { EditorView } from "@codemirror/view";
-import { diffArrays } from "diff";
 import { typed } from "../draft";
 import { view } from "../editor/editor";
+import { align } from "../text/diff";
 
-const DIFF_MILLISECONDS = 50;
-
-/** Where a line of `before` is in `after`. One that was rewritten is still there; one that was deleted is not. */
-function lineAfter(before: string, after: string, line: number): number | undefined {
-  const parts = diffArrays(before.split("\n"), after.split("\n"), { timeout: DIFF_MILLISECONDS }) ?? [];
+/** Where a line of `old` is in `fresh`. One that was rewritten is still there; one that was deleted is not. */
+function lineAfter(old: string, fresh: string, line: number): number | undefined {
   let [left, passed] = [line, 0];
-  for (const [index, { added, removed, count }] of parts.entries()) {
-    if (!added && left <= count) {
-      if (!removed) return passed + left;
-      const rewritten = parts[index + 1];
-      return rewritten?.added ? passed + Math.min(left, rewritten.count) : undefined;
-    }
-    if (!added) left -= count;
-    if (!removed) passed += count;
+  for (const { before, after } of align(old.split("\n"), fresh.split("\n"), String)) {
+    if (left <= before.length) return after.length ? passed + Math.min(left, after.length) : undefined;
+    left -= before.length;
+    passed += after.length;
   }
   return undefined;
 }

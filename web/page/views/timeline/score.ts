@@ -8,6 +8,7 @@ import { tracksIn, wordsIn } from "../../source/addresses";
 import { wordOf } from "../../source/notes";
 import { pulse } from "../../state";
 import type { Outline } from "../../text/blocks";
+import { forPerson } from "../../wording";
 import { BARS, type Step } from "./layout";
 
 /** Long enough that typing, or a run of gestures, causes one trial and not many. */
@@ -41,7 +42,7 @@ async function scoreOf(text: Outline, from_bar: number): Promise<Score> {
     if (!trial.ok) throw new Error(trial.failure.message);
     return { text, steps: stepsOf(text, trial.events) };
   } catch (error) {
-    return { text, steps: new Map(), failure: messageOf(error) };
+    return { text, steps: new Map(), failure: forPerson(messageOf(error)) };
   }
 }
 
