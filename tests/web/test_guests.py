@@ -40,6 +40,8 @@ async def test_the_host_sees_what_became_of_each_request(home):
         await sounding(model)
         await model.call("set_code", code='s("cb*4")', answering=3, **FAR_OFF)
         await tab.shows("#latest-request", "scheduled as version 2")
+        await model.call("set_tempo", bpm=100)
+        await tab.shows("#latest-request", "scheduled as version 4")
         await home.kill_daemon()
         await model.call("get_session_state")
         await tab.shows("#connection", "Connected")
