@@ -138,8 +138,10 @@ class Tab:
     async def hear(self, seconds, since=None):
         """So many seconds of the audio clock, from a `mark` or from now."""
         rate = await self.in_stage("__ear.context.sampleRate")
-        begin = await self.mark() if since is None else since
+        now = await self.mark()
+        begin = now if since is None else since
         end = begin + round(seconds * rate)
+        await trio.sleep(max(end - now, 0) / rate)  # or the looking would cost as much as the playing
         await until(lambda: self.in_stage("end => __ear.blocks.at(-1)?.[0] >= end", end), within=seconds + 30)
         return Sound(
             np.frombuffer(base64.b64decode(await self.in_stage(READ_EAR, [begin, end])), "<f4"), rate
