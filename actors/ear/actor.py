@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from backline.actors.outputs.registry import Outputs
 from backline.actors.page.messages import CallPage
-from backline.actors.page.protocol import RECORDING, RecordingRow, Unlock
+from backline.actors.page.protocol import RECORDED, RECORDING, RecordingRow, Unlock
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake
 from backline.actors.runtime.messages import Json, News, Refusal
@@ -19,7 +19,7 @@ from backline.actors.runtime.ref import Ref
 from backline.actors.runtime.store import Store
 
 from .listening import listen
-from .memory import CUT_SHORT, RECORDINGS, StoredRecording
+from .memory import CUT_SHORT, RECORDINGS
 from .messages import Listen, ListenResult, StartRecording, StopRecording
 from .recording import Recording
 from .recording_files import RecordingFiles
@@ -31,6 +31,7 @@ from .sources.scsynth import ScsynthCapture
 
 MOST_LISTENERS = 8
 OPENING_SECONDS = 45.0
+STORE_SECONDS = 2.0
 
 
 class Ear(Actor):
@@ -66,7 +67,7 @@ class Ear(Actor):
         for stored in self._store.get(RECORDINGS):
             files = RecordingFiles.carried_on(self._claims, stored.source, stored.paths)
             recording = self._new_recording(stored.source, files)
-            await recording.carry_on(stored.since)
+            await recording.carry_on(stored)
             if not self.resuming or stored.bars or stored.source not in self._sources:
                 recording.stopping.set()
             self._run(recording)
@@ -163,6 +164,7 @@ class Ear(Actor):
         with recording.scope:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(stay_awake, self.context)
+                nursery.start_soon(self._keep_storing)
                 await recording.run(partial(self._announce_further_file, recording))
                 nursery.cancel_scope.cancel()
         if recording.scope.cancel_called:
@@ -175,6 +177,7 @@ class Ear(Actor):
             CUT_SHORT, others | ({recording.source: recording.summary} if ends_unasked else {})
         )
         recording.files.release()
+        self.context.publish(RECORDED.show(recording.row))
         self._display()
         await self._store_now()
         recording.done.set()
@@ -203,9 +206,12 @@ class Ear(Actor):
         await self._store.settled()
 
     def _store_soon(self) -> None:
-        stored = [
-            StoredRecording(each.source, each.files.paths, each.since, each.bars)
-            for each in self._recordings.values()
-            if each.files.paths
-        ]
-        self._store.set_soon(RECORDINGS, stored)
+        self._store.set_soon(
+            RECORDINGS, [each.stored for each in self._recordings.values() if each.files.paths]
+        )
+
+    async def _keep_storing(self) -> None:
+        """So that a gap is still named after a crash. The store writes only what has changed."""
+        while True:
+            await trio.sleep(STORE_SECONDS)
+            self._store_soon()

@@ -1,6 +1,6 @@
 """What the ear keeps for the next daemon."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from backline.actors.runtime.claims import Claims
@@ -14,6 +14,7 @@ class StoredRecording:
     paths: list[Path]
     since: float  # by the wall clock
     bars: int | None
+    gaps: list[Json] = field(default_factory=list)
 
 
 RECORDINGS = Slot[list[StoredRecording]]("ear.recordings", list[StoredRecording], [])

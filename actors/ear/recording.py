@@ -6,14 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import trio
+from pydantic_core import to_jsonable_python
 
 from backline.actors.formats.wav import seconds_in
-from backline.actors.page.protocol import Moment
+from backline.actors.page.protocol import Moment, RecordedRow
 from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 from backline.actors.transport.messages import GetClock
 
 from .listening import LEAD_SECONDS, next_line
+from .memory import StoredRecording
 from .recording_files import RecordingFiles
 from .sources.capture import Capture
 
@@ -46,6 +48,8 @@ class Recording:
         self._details: Json = {}
         self._gaps: list[Json] = []
         self._breaks: list[str] = []
+        # Where the last file ends: its path and length, and the time by the wall clock.
+        self._broke_off: tuple[Path, float, float] | None = None
 
     @property
     def summary(self) -> Json:
@@ -62,13 +66,30 @@ class Recording:
             | self.files.note
         )
 
-    async def carry_on(self, since: float) -> None:
+    @property
+    def row(self) -> RecordedRow:
+        remarks = [*dict.fromkeys(self._breaks), *self.files.note.values()]
+        paths, gaps = to_jsonable_python([self.files.paths, self._gaps])
+        return RecordedRow(since=self.since, paths=paths, gaps=gaps, remarks=remarks)
+
+    @property
+    def stored(self) -> StoredRecording:
+        """What the next run needs, should this one be cut short."""
+        gaps = self._gaps + (
+            self._in_file(self._capture.path, self._capture.known_gaps()) if self._capture else []
+        )
+        return StoredRecording(self.source, self.files.paths, self.since, self.bars, gaps)
+
+    async def carry_on(self, stored: StoredRecording) -> None:
         """Takes up a recording that the last run left."""
-        self.since = since
+        self.since, self._gaps = stored.since, stored.gaps
         self._breaks.append("Backline ended or was restarted meanwhile.")
         for path in list(self.files.paths):
             if not self.files.drop_if_empty(path):
-                self._seconds += await trio.to_thread.run_sync(seconds_in, path)
+                seconds = await trio.to_thread.run_sync(seconds_in, path)
+                self._seconds += seconds
+                with suppress(OSError):
+                    self._broke_off = path, seconds, path.stat().st_mtime
         await self.files.deliver(is_whole=False)
 
     async def begin(self, bars: int | None = None) -> None:
@@ -89,6 +110,10 @@ class Recording:
             self.files.drop_if_empty(capture.path)
             raise
         self._capture = capture
+        if self._broke_off:
+            (path, seconds, at), self._broke_off = self._broke_off, None
+            lost = {"at_seconds": round(seconds, 3), "seconds": round(max(time.time() - at, 0), 3)}
+            self._gaps += self._in_file(path, [lost | {"cause": "between_files"}])
 
     async def run(self, on_change: Callable[[], None]) -> None:
         while capture := self._capture or await self._resumed():
@@ -97,13 +122,14 @@ class Recording:
             await capture.settle()
             await self.close()
             result = capture.result
-            named = {"path": capture.path} if capture.path != self.files.paths[0] else {}
             self._seconds += result.seconds
-            self._gaps += [gap | named for gap in result.gaps]
             self._details["sample_rate"] = result.sample_rate
             if self.files.drop_if_empty(capture.path):
                 why = "it was moved or deleted" if result.seconds else "the recording ended before it began"
                 self._breaks.append(f"There is no file at {capture.path}: {why}.")
+            else:
+                ago = time.monotonic() - result.began_at - result.seconds
+                self._broke_off = capture.path, result.seconds, time.time() - ago
             if result.interrupted:
                 self._breaks.append(result.interrupted)
             await self.files.deliver(is_whole=not self._breaks)
@@ -113,7 +139,13 @@ class Recording:
     async def close(self) -> None:
         if self._capture:
             capture, self._capture = self._capture, None
+            self._gaps += self._in_file(capture.path, capture.known_gaps())
             await capture.close()
+
+    def _in_file(self, path: Path, gaps: list[Json]) -> list[Json]:
+        """A gap names its file, unless that is the first. The first may have been renamed since."""
+        is_further = path in self.files.paths[1:]
+        return [gap | {"path": path} if is_further else gap for gap in gaps]
 
     async def _resumed(self) -> Capture | None:
         deadline = trio.current_time() + RETURN_SECONDS

@@ -50,6 +50,10 @@ class Capture(ABC):
     async def end(self, moment: Moment | None) -> None:
         """Returns when the file is whole. What went wrong is in `result`."""
 
+    def known_gaps(self) -> list[Json]:
+        """The gaps so far, which may be asked for at any time."""
+        return self.result.gaps
+
     async def settle(self) -> None:  # noqa: B027
         """Returns when the gaps are all known. Most sources know them at the end."""
 

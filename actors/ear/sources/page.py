@@ -19,10 +19,10 @@ from backline.actors.page.protocol import (
     StartCapture,
 )
 from backline.actors.runtime.actor import Context
-from backline.actors.runtime.messages import Refusal
+from backline.actors.runtime.messages import Json, Refusal
 from backline.actors.runtime.ref import Ref
 
-from .capture import Capture
+from .capture import Capture, CaptureResult
 from .page_gaps import NEAR_SECONDS, PageGaps
 
 # About a minute and a half of sound can wait for a slow disk.
@@ -101,19 +101,23 @@ class PageCapture(Capture):
             if self.report and self._gaps.stalls_after(length - DROPOUT_DELAY_SECONDS):
                 await self._read_clock()
         await trio.sleep(max(self._ended_at + DROPOUT_DELAY_SECONDS - time.monotonic(), 0))
-        holes = [(gap["at_seconds"], gap["seconds"], None) for gap in self.result.gaps]
+        self.result.gaps = self.known_gaps()
+
+    def known_gaps(self) -> list[Json]:
+        holes = [(gap["at_seconds"], gap["seconds"], gap.get("cause")) for gap in self.result.gaps]
         others = [
             gap
-            for gap in self._gaps.within(length)
+            for gap in self._gaps.within(self.result.seconds)
             if not any(
                 at - NEAR_SECONDS <= gap.position
                 and gap.position + gap.seconds <= at + seconds + NEAR_SECONDS
                 for at, seconds, _ in holes
             )
         ]
-        self.result.gaps = []
+        known = CaptureResult()
         for gap in sorted([*holes, *others], key=lambda gap: gap[0]):
-            self.result.note_gap(*gap)
+            known.note_gap(*gap)
+        return known.gaps
 
     async def close(self) -> None:
         self._cleanup.close()

@@ -1,19 +1,26 @@
 /** Record and Export: the two ways of keeping the music as files. */
-import { effect, useSignal } from "@preact/signals";
+import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { messageOf } from "../../common/peer";
+import { unplayed } from "../editor/editor";
 import { callTool } from "../link/connection";
 import { attempt, notice } from "../notices";
-import { head, topic } from "../state";
+import { head, isStale, playback, topic } from "../state";
+import { describeExport, describeRecording, type Exported } from "./file-notices";
 import { closeBox, opens, withFields } from "./floating";
 import { duration } from "./time";
-
-type Exported = { paths: string[]; only_record_catches?: string[]; note?: string };
 
 const FORMATS = { wav: "WAV", stems: "Stems", midi: "MIDI file", code: "Code" };
 
 const recording = topic("recording");
 /** A job of the page's stays listed, with its `result`, until a page has shown that. */
 const jobs = topic("jobs");
+
+/** Files that end one after another are listed together, so that no path goes before it is read. */
+function announceFiles(title: string, text: string): void {
+  const shown = notice.peek();
+  notice.value = { title, text: shown?.title === title ? `${shown.text}\n${text}` : text };
+}
 
 function Elapsed({ since }: { since: number }) {
   const now = useSignal(Date.now());
@@ -24,55 +31,94 @@ function Elapsed({ since }: { since: number }) {
   return <>{duration(now.value / 1000 - since)}</>;
 }
 
-async function toggleRecording(): Promise<void> {
+// A recording may be ended by a client, by another tab or by itself. A tab tells of those that it saw running.
+let earliestSeen = Number.POSITIVE_INFINITY;
+const announced = new Set<number | string>();
+recording.subscribe((now) => (earliestSeen = Math.min(earliestSeen, now?.since ?? earliestSeen)));
+topic("recorded").subscribe((ended) => {
+  if (!ended || ended.since < earliestSeen || announced.has(ended.since)) return;
+  announced.add(ended.since);
+  if (ended.paths.length) announceFiles("Recorded", describeRecording(ended));
+  else notice.value = { title: "Nothing recorded", text: describeRecording(ended), bad: true };
+});
+
+let isToggling = false;
+
+async function toggleRecording({ detail: clicks }: MouseEvent): Promise<void> {
+  // The second click of a double click would be refused, or undo the first.
+  if (isToggling || clicks > 1) return;
+  isToggling = true;
   const running = recording.value;
-  const order = running ? { action: "stop", source: running.source } : { action: "start" };
-  const answer = await attempt("Recording failed", "record", order);
-  if (answer && running) notice.value = { title: "Recorded", text: answer.data.path ?? running.path };
+  if (running) await attempt("Recording not ended", "record", { action: "stop", source: running.source });
+  else await attempt("Not recording", "record", { action: "start" });
+  isToggling = false;
 }
 
 export function Record() {
-  const now = recording.value;
+  // The daemon writes the file, so nothing is known to be recorded while it is away.
+  const now = isStale.value ? undefined : recording.value;
   return (
-    <button type="button" id="record" aria-pressed={!!now} title={now?.path} onClick={toggleRecording}>
+    <button
+      type="button"
+      id="record"
+      aria-pressed={!!now}
+      title={now?.path}
+      disabled={isStale.value}
+      onClick={toggleRecording}
+    >
       {now ? <Elapsed since={now.since} /> : "Record"}
     </button>
   );
 }
 
-function showExported({ paths, only_record_catches: absent = [], note = "" }: Exported): void {
-  const leftOut = absent.length ? `Left out, as they sound outside the page: ${absent.join(", ")}.` : "";
-  notice.value = { title: "Exported", text: [...paths, leftOut, note].filter(Boolean).join("\n") };
+function showExportResult(result: Loose): void {
+  if (result.cancelled) notice.value = { title: "Not exported", text: "It was cancelled." };
+  else if (result.error) notice.value = { title: "Not exported", text: String(result.error), bad: true };
+  else announceFiles("Exported", describeExport(result as Exported));
 }
 
-async function exportMusic({ format, bars }: Record<string, string>): Promise<void> {
+async function exportMusic({ format, bars, version }: Record<string, string>): Promise<void> {
   closeBox();
-  await attempt("Not exported", "export_music", { format, bars: Number(bars) });
+  const order = { format, bars: Number(bars), version: Number(version) };
+  const { data, failed } = await callTool("export_music", order).catch((error) => ({
+    data: { error: messageOf(error) },
+    failed: true,
+  }));
+  if (failed) showExportResult(data);
 }
 
 const exports = () => (jobs.value ?? []).filter(({ tool }) => tool === "export_music");
 
 // Results are taken from the list of jobs, since a reload would lose the call's reply.
-effect(() => {
+jobs.subscribe(() => {
   for (const { job, result } of exports()) {
     if (!result) continue;
-    if (result.error) notice.value = { title: "Not exported", text: String(result.error), bad: true };
-    else showExported(result as Exported);
-    // If the link is down, the result is simply shown again later.
-    callTool("dismiss_job", { job }).catch(() => {});
+    if (!announced.has(job)) showExportResult(result);
+    announced.add(job);
+    callTool("dismiss_job", { job }).catch(() => {}); // it is dismissed again at the next change
   }
 });
 
+/** The version in the heading is the one that is sent, so what is written is what the person read. */
 function ExportForm() {
+  const version = head.value?.version;
+  const { version: heard, waiting } = playback.value;
   return (
     <form class="form" onSubmit={withFields(exportMusic)}>
-      <h2>Export version {head.value?.version}</h2>
+      <h2>Export version {version}</h2>
+      <input type="hidden" name="version" value={version} />
+      {heard && waiting?.version === version && (
+        <p>
+          Version {version} waits for its bar. What you hear now is version {heard}.
+        </p>
+      )}
+      {unplayed.value && <p>Typing that you have not played is left out.</p>}
       <label>
         Bars <input name="bars" type="number" min={1} defaultValue={8} required />
       </label>
       <div class="choices">
         {Object.entries(FORMATS).map(([format, name]) => (
-          <button key={format} type="submit" name="format" value={format}>
+          <button key={format} type="submit" name="format" value={format} disabled={isStale.value}>
             {name}
           </button>
         ))}
@@ -84,13 +130,15 @@ function ExportForm() {
 /** Exports run in order, so the first is the one at work. Any client's is shown, and can be cancelled. */
 function Exporting() {
   const [first, ...waiting] = exports().filter(({ result }) => !result);
-  if (!first) return null;
+  if (!first || isStale.value) return null;
   return (
     <button
       type="button"
       id="cancel-export"
       title={`Exporting: ${first.doing}${waiting.length ? `; ${waiting.length} more waiting` : ""}`}
-      onClick={() => attempt("Not cancelled", "cancel_job", { job: first.job })}
+      onClick={({ detail: clicks }) =>
+        clicks < 2 && attempt("Not cancelled", "cancel_job", { job: first.job })
+      }
     >
       Cancel {Math.round(100 * (first.fraction ?? 0))}%{waiting.length > 0 && ` +${waiting.length}`}
     </button>
@@ -98,9 +146,10 @@ function Exporting() {
 }
 
 export function Export() {
+  const isPossible = !!head.value?.version && !isStale.value;
   return (
     <>
-      <button type="button" id="export" disabled={!head.value} {...opens("Export", <ExportForm />)}>
+      <button type="button" id="export" disabled={!isPossible} {...opens("Export", <ExportForm />)}>
         Export
       </button>
       <Exporting />
