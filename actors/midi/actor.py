@@ -134,6 +134,8 @@ class Midi(Actor):
         if error := self._instruments.error:
             self._file_error_is_news = True
             self.context.publish(News("midi", f"{error}. The instruments stay as they were."))
+        if self._instruments.listed:  # or nobody could say which of them are plugged in
+            self._discovery.start()
         self._ports_changed()
         leader = next((each.entry for each in self._instruments.listed if each.entry.clock == "follow"), None)
         if leader != self._leader:

@@ -138,6 +138,10 @@ class Context:
             self.ref.update(last_error=None)
         self.ref.update(state="running")
 
+    def count_restart(self, reason: str) -> None:
+        """For an actor that replaces its device's process by itself."""
+        self.ref.update(restarts=self.ref.status.restarts + 1, last_error=reason)
+
     def set_pid(self, pid: int | None) -> None:
         """Names the child that `backline status` shows for this actor."""
         self.ref.update(pid=pid)

@@ -8,6 +8,7 @@ import trio
 
 from backline.actors.formats.osc import Double
 from backline.actors.outputs.messages import Objection, PlayCues, VetCues
+from backline.actors.page.protocol import SUPERCOLLIDER, SuperColliderRow
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.awake import stay_awake_while
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, Result, StoppedFirst
@@ -64,6 +65,7 @@ class Sclang(Actor):
         self._clock = self.context.supervisor.events.latest(Clock) or self._clock
         self.context.listen(Clock, self._follow)
         self.context.spawn(stay_awake_while, self.context, self._changed, self._is_busy)
+        self.context.spawn(self._keep_showing)
         for host in self._hosts.all:
             await self.context.nursery.start(host.listener.serve)
             host.on_arrival = self._send_clock
@@ -76,6 +78,20 @@ class Sclang(Actor):
         for host in self._hosts.all:
             host.closing = True
         await self._hosts.managed.end_process()
+        self.context.publish(SUPERCOLLIDER.show(None))
+
+    async def _keep_showing(self) -> None:
+        """The actor can run with no sclang, so the page is told whether there is one."""
+        while True:
+            row, session = None, self._hosts.session
+            if session:
+                is_ide = self._hosts.current is self._hosts.ide
+                row = SuperColliderRow(
+                    host="ide" if is_ide else "managed", server=session.state.server.condition
+                )
+            if row != SUPERCOLLIDER.latest(self.context.supervisor.events):
+                self.context.publish(SUPERCOLLIDER.show(row))
+            await self._changed.next.wait()
 
     def _is_busy(self) -> bool:
         return bool(self._captures.nodes or self._hosts.is_playing)
@@ -122,6 +138,10 @@ class Sclang(Actor):
         if (session := self._hosts.session) and not session.greeting["has_class"]:
             data["note"] = "This IDE's posts are not seen until `backline sc install` and a recompile."
         return m.Answer(data, self._texts.first_page("\n".join(lines), "text", data))
+
+    @handles_aside
+    async def start_language(self, _: m.StartLanguage) -> None:
+        await (await self._hosts.choose()).ready()
 
     @handles_aside
     async def boot_server(self, _: m.BootServer) -> Json:

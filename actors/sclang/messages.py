@@ -41,6 +41,11 @@ class Silence(Message[Json]):
 
 
 @dataclass(frozen=True)
+class StartLanguage(Message[None]):
+    """Starts sclang, or finds the IDE's, and leaves the server as it is."""
+
+
+@dataclass(frozen=True)
 class BootServer(Stoppable[Json]):
     pass
 

@@ -123,3 +123,9 @@ async def sc_definitions(call: Call, forget: FilledName | list[FilledName] | Non
     if names:
         call.require("supercollider")
     return await call.ask("sclang", sc.Definitions(tuple(names)))
+
+
+@toolset.tool("changes", idempotent=True, callers=("page",))
+async def sc_start(call: Call) -> None:
+    """Starts sclang, for the Rig view's button."""
+    await call.ask("sclang", sc.StartLanguage())

@@ -131,7 +131,7 @@ class Host(ABC):
         except Refusal as refusal:
             attempt.outcome = refusal
             if self.cause and not attempt.done.statistics().tasks_waiting:
-                self.announce("sc_down", f"{self.cause} {refusal}", refusal.details)
+                self.gave_up(f"{self.cause} {refusal}", refusal.details)
         self._attempt = self.resume_asked = None
         attempt.done.set()
 
@@ -169,6 +169,10 @@ class Host(ABC):
         self.remember(session.state)
         if session.state.server.condition == "running":
             self._restored_server = session, session.state.server.pid
+
+    def gave_up(self, reason: str, details: Json) -> None:
+        """sclang went away, and could not be brought back."""
+        self.announce("sc_down", reason, details)
 
     def announce(self, kind: str, text: str, details: Json | None = None) -> None:
         kept = {key: value for key, value in (details or {}).items() if key != "text"}

@@ -202,9 +202,19 @@ class Managed(Host):
             self.cause = self.cause or "sclang crashed and was restarted."
             self._kill()
             if self._count_crash() > 2 * QUICK_CRASHES:
-                self.announce("sc_down", "sclang keeps crashing. The next call starts it again.")
+                self.gave_up("sclang keeps crashing. The next call starts it again.", {})
                 return
+            self.context.count_restart(self.cause)
+            self.context.ref.update(state="restarting")
         self.bring_up()
+
+    def adopt(self, session: Session) -> None:
+        super().adopt(session)
+        self._recovery.show_state()
+
+    def gave_up(self, reason: str, details: Json) -> None:
+        super().gave_up(reason, details)
+        self.context.ref.update(state="failed", last_error=reason)
 
     def _count_crash(self) -> int:
         if (count := self._crashes.add()) > QUICK_CRASHES:

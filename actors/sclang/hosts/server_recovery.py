@@ -47,7 +47,7 @@ class ServerRecovery:
             self._next_try = time.monotonic() + RETRY_SECONDS
             if host.server_is_due and not self._device_is_absent:
                 self._device_is_absent = True
-                host.context.set_waiting(ABSENT)
+                self.show_state()
                 host.announce("sc_down", ABSENT, {"posted": refusal.details.get("text", "")[-600:]})
             return refusal
         return None
@@ -55,7 +55,13 @@ class ServerRecovery:
     def end(self) -> None:
         """The server is back, or is no longer wanted."""
         self._host.server_is_due = self._device_is_absent = False
-        self._host.context.set_running()
+        self.show_state()
+
+    def show_state(self) -> None:
+        if self._device_is_absent:
+            self._host.context.set_waiting(ABSENT)
+        else:
+            self._host.context.set_running()
 
     async def recover(self, session: Session) -> None:
         host = self._host
@@ -68,6 +74,7 @@ class ServerRecovery:
         if not was_device and self._crashes.add() > QUICK_CRASHES:
             host.forget_playing()
             await host.quit_server(session)
+            host.context.ref.update(last_error="scsynth keeps crashing, so it was left off.")
             host.announce("sc_down", "scsynth keeps crashing. sc_boot_server starts it again.")
             return
         replay = await host.restore_after_boot(session)
@@ -76,6 +83,8 @@ class ServerRecovery:
             return
         self.end()
         host.remember(session.state)
+        if not was_device:
+            host.context.count_restart("scsynth crashed and was booted again.")
         cause = "The audio device is back, and scsynth" if was_device else "scsynth crashed and"
         text = f"{cause} was booted again. Its unnamed synths and unkept buffers are gone."
         host.announce("sc_restarted", text, replay.report())
