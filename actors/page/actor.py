@@ -1,7 +1,7 @@
 """The page actor: serves the page, gets a browser to show it, and carries calls to it."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,13 @@ from backline.actors.transport.messages import Leader
 from . import memory
 from .address import Address
 from .browser import Browser
+from .late_stops import LateStops
 from .link import LONGEST_PACKET, Link
 from .messages import (
     AwaitReturn,
     CallPage,
+    ConfirmEdits,
+    EditsOffered,
     Open,
     PageInfo,
     PageJoined,
@@ -30,7 +33,7 @@ from .messages import (
     Revive,
     SetVolume,
 )
-from .protocol import VOLUME, Claim, FollowTempo, Playback, ShowTopic, Stop, Unlock, Volume
+from .protocol import VOLUME, Activate, FollowTempo, Playback, ShowTopic, Stop, Unlock, Volume
 from .reports import Reports
 from .settings import PageSettings
 from .site import Site
@@ -58,6 +61,7 @@ class Page(Actor):
         transport: Ref,
         outputs: Outputs,
         call_tool: ToolCaller,
+        has_made_change: Callable[[], bool],
     ) -> None:
         super().__init__(context)
         self._settings = settings
@@ -67,6 +71,7 @@ class Page(Actor):
         self._call_tool = call_tool
         self._browser = Browser(context, settings, store, folders["run"], folders["cache"])
         self._reports = Reports(context, transport, outputs)
+        self._late_stops = LateStops(context.stops, has_made_change)
         self._launching = trio.Lock()
         self._started = trio.Event()
         self._headless = settings.browser == "headless"
@@ -77,7 +82,9 @@ class Page(Actor):
         plays_on = self._store.get(memory.HAS_MUSIC) and not self._headless
         self._address = await Address.claim(self._settings.port, self._store, context.cleanup, plays_on)
         site = Site(self._address, self._samples, self._outputs)
-        self._tabs = Tabs(context, self._address, self._reports, self._call_tool, site.build)
+        self._tabs = Tabs(
+            context, self._address, self._reports, self._late_stops, self._call_tool, site.build
+        )
         if self._store.get(memory.IS_OPEN) and not self._headless:
             self._tabs.lost_at = trio.current_time()
         context.listen(Display, self._display)
@@ -94,6 +101,7 @@ class Page(Actor):
         )
         await context.nursery.start(site.serve)
         await context.nursery.start(server.run)
+        context.spawn(self._keep_a_tab_active)
         self._started.set()
 
     @handles_aside
@@ -109,8 +117,7 @@ class Page(Actor):
     @handles_aside
     async def revive(self, message: Revive) -> bool:
         async with self._launching:
-            if not self._headless and not self._browser.crashed:
-                await self._wait_for_return()
+            await self._find_tab()
             if not self._tabs.active and self._browser_failed():
                 await self._browser.end()
                 await self._launch()
@@ -121,8 +128,13 @@ class Page(Actor):
 
     @handles
     async def reintroduce(self, message: Reintroduce) -> None:
+        self.context.publish(EditsOffered(tuple(self._tabs.unstored_edits.values())))
         if self._reports.playback:
             self.context.publish(PageJoined(self._reports.since_last_stop(self._reports.playback)))
+
+    @handles
+    async def confirm_edits(self, message: ConfirmEdits) -> None:
+        self._tabs.confirm_edits(message.stored)
 
     @handles_aside
     async def await_return(self, message: AwaitReturn) -> None:
@@ -143,6 +155,8 @@ class Page(Actor):
 
     @handles_aside
     async def call_page(self, message: CallPage[Any]) -> Any:
+        if isinstance(message.call, Activate):
+            await self._tabs.wait_for_handover()
         link = await self._opened() if message.opening else self._tabs.active
         if message.epoch is not None:
             self.stops.check(message.epoch)
@@ -231,14 +245,34 @@ class Page(Actor):
     async def _wait_for_return(self) -> None:
         await self._tabs.wait_for_page(self._return_seconds())
 
+    async def _keep_a_tab_active(self) -> None:
+        """Also in silence, or the tabs that are left would go on saying that another one plays."""
+        while True:
+            change = self._tabs.changed.next
+            if self._tabs.links and not self._tabs.active:
+                async with self._launching:
+                    await self._find_tab()
+            await change.wait()
+
+    async def _find_tab(self) -> None:
+        """Waits for the tab that played to return, or else lets a standby tab take its place."""
+        tabs, has_music = self._tabs, self._store.get(memory.HAS_MUSIC)
+        if self._closed_by_person():
+            await tabs.promote(even_if_it_needs_click=False)
+        if not self._headless and not self._browser.crashed:
+            await self._wait_for_return()
+        # A tab that has stopped answering may still be heard, since its stage runs apart from it.
+        if has_music and tabs.last_lost and tabs.last_lost.is_frozen and not self._closed_by_person():
+            return
+        # A browser that is started again sounds at once, which is better than waiting for a click.
+        await tabs.promote(even_if_it_needs_click=not (has_music and self._browser_failed()))
+
     async def _opened(self, headless: bool = False) -> Link:
         if not self._tabs.active:
             async with self._launching:
                 if not self._headless:
                     await self._wait_for_return()
-                if self._tabs.links and not self._tabs.active:
-                    self._tabs.links[-1].tell(Claim())
-                    await self._tabs.wait_for_page(RETURN_SECONDS)
+                await self._tabs.promote()
                 if not self._tabs.active:
                     await self._launch(headless)
         assert self._tabs.active

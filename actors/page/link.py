@@ -76,6 +76,7 @@ class Link:
         self.silent_beats = 0
         self.said_bye = False
         self.is_in_own_browser = False
+        self.needs_click = False
         self._socket = socket
         self._ids = itertools.count(1)
         self._answers: dict[int, trio.MemorySendChannel[Packet]] = {}

@@ -5,15 +5,26 @@ from typing import Literal
 
 from backline.actors.runtime.messages import Event, Message
 
-from .protocol import Answer, Playback, ToPage, Volume
+from .protocol import Answer, EditsStored, Playback, ToPage, UnsentEdits, Volume
 
 
 @dataclass(frozen=True)
 class PageJoined(Event):
-    """A page became the one that plays. `edits` are what the person played with no daemon."""
+    """A page became the one that plays."""
 
     playback: Playback
-    edits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class EditsOffered(Event):
+    """What the person played with no daemon. `ConfirmEdits` answers each."""
+
+    edits: tuple[UnsentEdits, ...]
+
+
+@dataclass(frozen=True)
+class ConfirmEdits(Message[None]):
+    stored: EditsStored
 
 
 @dataclass(frozen=True)
@@ -40,12 +51,12 @@ class Open(Message[PageInfo]):
 
 @dataclass(frozen=True)
 class Revive(Message[bool]):
-    """Waits for a lost page, and replaces a browser of ours that crashed. One that was closed stays so."""
+    """Waits for a lost page, lets a standby tab take over, or replaces a browser of ours that crashed."""
 
 
 @dataclass(frozen=True)
 class Reintroduce(Message[None]):
-    """Publishes `PageJoined` again, for a listener that has restarted."""
+    """Publishes `EditsOffered` and `PageJoined` again, for a listener that has restarted."""
 
 
 @dataclass(frozen=True)

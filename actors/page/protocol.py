@@ -237,13 +237,22 @@ class FollowTempo(ToPage[None], method="follow"):
 
 
 @dataclass(frozen=True)
+class UnsentEdits:
+    """What one tab played with no daemon, in order."""
+
+    id: str
+    base: int | None  # the version that the first was made from, if any; 0 if that is not known
+    codes: Annotated[tuple[str, ...], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
 class Hello(ToDaemon[None], method="hello"):
     """`edits` and `stopped` are what the person did while there was no daemon."""
 
     build: str
     daemon_id: str | None  # of the daemon that gave the page its epoch
     playback: Playback
-    edits: tuple[str, ...]
+    edits: tuple[UnsentEdits, ...]
     stopped: bool
     claim: bool  # the person wants the music in this tab
     standby: bool
@@ -262,9 +271,10 @@ class Role(ToPage[None], method="role"):
 
 @dataclass(frozen=True)
 class EditsStored(ToPage[None], method="stored"):
-    """This many of the edits in `Hello` are stored, the last as `version`."""
+    """This many codes of the `UnsentEdits` with this id are stored, the last as `version`."""
 
-    edits: int
+    id: str
+    codes: int
     version: int
 
 
@@ -622,6 +632,27 @@ class RecordingRow(TypedDict):
     since: float
 
 
+class RecordingGap(TypedDict):
+    at_seconds: float
+    seconds: float
+    cause: NotRequired[str]
+    path: NotRequired[str]  # left out for the first file
+
+
+class RecordedRow(TypedDict):
+    """A recording that has ended."""
+
+    since: float
+    paths: list[str]
+    gaps: list[RecordingGap]
+    remarks: list[str]
+
+
+class SuperColliderRow(TypedDict):
+    host: Literal["managed", "ide"]
+    server: Literal["off", "booting", "running", "crashed"]
+
+
 ACTORS = Topic[list[Status]]("actors")
 JOBS = Topic[list[JobRow]](JOBS_TOPIC)
 VOLUME = Topic[Volume]("volume")
@@ -632,3 +663,5 @@ REQUESTS = Topic[list[RequestRow]]("requests")
 SET_LIST = Topic[SetListView]("show")
 CAPTION = Topic[CaptionText | None]("caption")
 RECORDING = Topic[RecordingRow | None]("recording")
+RECORDED = Topic[RecordedRow]("recorded")
+SUPERCOLLIDER = Topic[SuperColliderRow | None]("supercollider")  # null while no sclang is there

@@ -7,17 +7,8 @@ from pathlib import Path
 import trio
 
 from backline.actors.outputs.registry import Outputs
-from backline.actors.page.messages import AwaitReturn, CallPage, PageJoined, Reintroduce
-from backline.actors.page.protocol import (
-    FAVORITES,
-    HEAD,
-    Activate,
-    Activated,
-    Beat,
-    EditsStored,
-    Head,
-    HeardVersion,
-)
+from backline.actors.page.messages import AwaitReturn, CallPage, Reintroduce
+from backline.actors.page.protocol import FAVORITES, HEAD, Activate, Activated, Beat, Head, HeardVersion
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, StoppedFirst
 from backline.actors.runtime.ref import Ref
@@ -54,6 +45,7 @@ from .recovery import Recovery
 from .replies import verdict, with_note, with_true_tempo
 from .tempo_text import beats_per_bar, tempo_as_written, with_tempo
 from .tracker import PlaybackTracker
+from .unsent_edits import OfferedEdits
 
 # The longest that a question waits for a page that plays on without its link.
 RETURN_SECONDS = 5.0
@@ -81,9 +73,8 @@ class Piece(Actor):
             store.get(memory.HEAD), self.resuming and wanted_file.exists(), self.stops.came_since
         )
         self._tracker = PlaybackTracker(context, self._state, self._history, transport, wanted_file)
-        self._unstored_edits: tuple[str, ...] = ()
+        self._offered = OfferedEdits(context, self._state, self._history, page, self._tracker.changed.fire)
         self._one_change = trio.Lock()
-        context.listen(PageJoined, self._page_joined)
 
     async def start(self) -> None:
         await self._history.open()
@@ -154,7 +145,7 @@ class Piece(Actor):
     async def _change(self, change: Change) -> tuple[Changed, bool]:
         """Also says whether it only amended versions that were there."""
         await self._await_page()
-        await self._store_edits()
+        await self._offered.store(self._show_head)
         head = await self._head()
         if change.base is not None and change.base != (head and head.id):
             await self._show_head()
@@ -170,7 +161,7 @@ class Piece(Actor):
             if head and self._state.waiting:
                 return await self._amend_both(change, code, head, self._state.waiting.bar), True
         checked = await self._checker.check(code, stage=True)
-        await self._store_edits()  # the check may have opened a page that has some
+        await self._offered.store(self._show_head)  # the check may have opened a page that has some
         if head and change.origin == "hand" and isinstance(change.what, NewCode) and code == head.code:
             version = head  # Play, with nothing typed
         else:
@@ -268,14 +259,17 @@ class Piece(Actor):
         epoch = self.stops.epoch
         with self.stops.unless_stopped(epoch):
             async with self._one_change:
-                await self._store_edits()
+                await self._offered.store(self._show_head)
                 if self._state.phase != "needs_music":
                     return
                 if not (head := await self._head()):
                     raise Refusal("There is no version to play.")
                 await self._checker.check(head.code, stage=True)
-                await self._play(head, Timing(), epoch)
-        self.context.publish(News("resumed", f"Version {head.id} is back, in a new page."))
+                activated = await self._play(head, Timing(), epoch)
+        text = f"Version {head.id} is back, in a new page."
+        if activated.playback.audio == "locked":
+            text = f"Version {head.id} is in a new page, and plays once the person clicks there."
+        self.context.publish(News("resumed", text))
 
     async def _head(self) -> Version | None:
         return await self._history.get(self._state.head) if self._state.head else None
@@ -305,29 +299,12 @@ class Piece(Actor):
             if is_shown(shown):  # or it has moved on meanwhile
                 events.publish(HEAD.show(shown))
 
-    def _page_joined(self, joined: PageJoined) -> None:
-        self._unstored_edits = joined.edits
-
     async def _keep_up_with_page(self) -> None:
         while True:
             change = self._tracker.changed.next
             with suppress(Refusal):  # with a full disk the page keeps its edits, and offers them again
-                if self._unstored_edits:
+                if self._offered.waiting:
                     async with self._one_change:
-                        await self._store_edits()
+                        await self._offered.store(self._show_head)
                 await self._show_head()
             await change.wait()
-
-    async def _store_edits(self) -> None:
-        """Stores what the person played while the daemon was away."""
-        edits, self._unstored_edits = self._unstored_edits, ()
-        if not edits:
-            return
-        with trio.CancelScope(shield=True):
-            for code in edits:
-                version = await self._history.add(code, self._state.head, "hand", None)
-                self._state.version = version.id
-                text = f"The person made version {version.id} while the daemon was away."
-                self.context.publish(News("hand_edit", text, {"version": version.id}))
-            await self._page.ask(CallPage(EditsStored(len(edits), version.id)))
-        await self._show_head()

@@ -146,6 +146,12 @@ class History:
 
         return await self._store.transact(read)
 
+    async def find_hand_edit(self, parent: int | None, code: str) -> Version | None:
+        query = """SELECT id, parent, origin, label, code FROM versions
+                   WHERE id > ? AND parent IS ? AND origin = 'hand' AND code = ?"""
+        row = await self._store.transact(lambda db: db.execute(query, (parent or 0, parent, code)).fetchone())
+        return Version(**row) if row else None
+
     async def add_played(self, version: int, seconds: float) -> None:
         statement = "UPDATE played SET seconds = seconds + ? WHERE id = ?"
         await self._store.transact(lambda db: db.execute(statement, (seconds, version)).rowcount)

@@ -1,6 +1,6 @@
 /** Joins this tab's draft and its queue of changes to the daemon, the checker, the storage and the views. */
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
-import { unsentEdits } from "./actions";
+import { hasUnsentEdits } from "./actions";
 import { claimDraft, store, storedDraft } from "./editor/storage";
 import { sendChange } from "./hand-edits";
 import { objectionTo } from "./playback/checker";
@@ -47,9 +47,9 @@ export const headText = following(() => draft.head);
 export const heard = following(() => draft.playing ?? { version: draft.version, outline: draft.head });
 
 function takeInHead(): void {
-  const [now, mayHaveUnsent] = [head.value, !isStandby.value];
+  const [now, hasUnsent] = [head.value, hasUnsentEdits.value];
   // A daemon that is back shows its old head before it has stored what was played without it.
-  if (!now || (now.version && mayHaveUnsent && draft.version === 0 && unsentEdits().length)) return;
+  if (!now || (now.version && hasUnsent && draft.version === 0)) return;
   untracked(() => {
     draft.arrive(now);
     draftChanged();

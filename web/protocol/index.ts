@@ -115,9 +115,10 @@ export type Role = {
   missed_stop: boolean;
 };
 
-/** This many of the edits in `Hello` are stored, the last as `version`. */
+/** This many codes of the `UnsentEdits` with this id are stored, the last as `version`. */
 export type EditsStored = {
-  edits: number;
+  id: string;
+  codes: number;
   version: number;
 };
 
@@ -313,12 +314,19 @@ export type Dropout = {
 /** The stage froze, and the page is bringing the music back by itself. A `Playback` follows. */
 export type Reloading = Record<string, never>;
 
+/** What one tab played with no daemon, in order. */
+export type UnsentEdits = {
+  id: string;
+  base: number | null;
+  codes: Array<string>;
+};
+
 /** `edits` and `stopped` are what the person did while there was no daemon. */
 export type Hello = {
   build: string;
   daemon_id: string | null;
   playback: Playback;
-  edits: Array<string>;
+  edits: Array<UnsentEdits>;
   stopped: boolean;
   claim: boolean;
   standby: boolean;
@@ -470,6 +478,26 @@ export type RecordingRow = {
   since: number;
 };
 
+export type RecordingGap = {
+  at_seconds: number;
+  seconds: number;
+  cause?: string;
+  path?: string;
+};
+
+/** A recording that has ended. */
+export type RecordedRow = {
+  since: number;
+  paths: Array<string>;
+  gaps: Array<RecordingGap>;
+  remarks: Array<string>;
+};
+
+export type SuperColliderRow = {
+  host: "managed" | "ide";
+  server: "off" | "booting" | "running" | "crashed";
+};
+
 /** A pattern method, `.method(target, options)`, that sends a track's events to an actor. */
 export type Output = {
   method: string;
@@ -530,6 +558,8 @@ export type Topics = {
   "show": SetListView;
   "caption": CaptionText | null;
   "recording": RecordingRow | null;
+  "recorded": RecordedRow;
+  "supercollider": SuperColliderRow | null;
 };
 
 /** The names of tools and arguments that are not also plain words. */

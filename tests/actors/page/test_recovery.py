@@ -16,7 +16,6 @@ from tests.support.page import (
     sounding,
     state_when,
 )
-from tests.support.show import is_loud
 
 
 async def test_an_open_page_plays_through_a_killed_daemon(home):
@@ -138,27 +137,6 @@ async def test_no_reply_says_playing_without_a_page_or_before_a_click(home):
         assert (state["playing"], state["audio"], state["bar"]) == (False, "needs_click", None)
         await tab.do(lambda page: page.mouse.click(600, 400))
         await sounding(model)
-
-
-async def test_one_tab_plays_at_a_time(home):
-    async with model_and_tab(home) as (model, first):
-        await model.call("set_code", code='setcps(1)\ns("bd*4")')
-        second = await first.browser.open((await model.call("start"))["url"])
-        await second.shows("#connection", "Standby")
-        await until(lambda: is_loud(first))
-        assert (await second.hear(0.5)).peak == 0
-
-        await second.click("#claim")
-        await model.news_of("resumed")
-        await sounding(model)
-        await first.shows("#connection", "Standby")
-        await until(lambda: is_loud(second))
-        assert (await first.hear(0.5)).peak == 0
-
-        await second.do(lambda page: page.close())
-        await model.news_of("music_lost")
-        assert (await model.call("set_code", code='s("sd*4")'))["status"] == "playing"
-        await first.shows("#connection", "Connected")
 
 
 async def test_no_acknowledged_version_is_lost_to_a_killed_daemon(home):

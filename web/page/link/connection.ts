@@ -7,6 +7,8 @@ import { served, sign, token } from "./secrets";
 const RETRY_MILLISECONDS = 250;
 /** The daemon pings each second. One that hangs keeps its socket open, so only its silence gives it away. */
 const OVERDUE_MILLISECONDS = 4000;
+/** These end with the daemon, and a new one says nothing of them until they happen again. */
+const PASSING_TOPICS = ["jobs", "recording", "instruments", "supercollider"] as const;
 
 /** An answer to everything that the daemon may ask of the page. */
 export type Handlers = {
@@ -89,6 +91,7 @@ export function connect(handlers: Handlers, greet: () => void): void {
     socket.send(JSON.stringify({ proof: await sign(`page ${served("link")} ${offer.challenge}`) }));
     socket.onmessage = ({ data }) => peer.receive(decode(data));
     daemon = peer;
+    for (const name of PASSING_TOPICS) topic(name).value = undefined;
     greet();
   };
   socket.onclose = () => {

@@ -5,7 +5,7 @@ import { greet } from "../actions";
 import { typed } from "../draft";
 import { dismissProblem, notice, openProblems, problemKey } from "../notices";
 import { stage } from "../playback/setup";
-import { connection, failure, isStale, isStandby, latestVersion } from "../state";
+import { connection, failure, isStale, isStandby, latestVersion, playback } from "../state";
 import { adviceForPerson, forPerson } from "../wording";
 import { LineLink } from "./line-link";
 import { point } from "./pointing";
@@ -98,7 +98,7 @@ function Connection() {
         <span>
           <b>Backline is not answering</b> Requests, History, Rig and the set list may be out of date.{" "}
           {isStandby.value
-            ? "The music is in another tab: play and stop it there."
+            ? "The music is in another tab: make your changes there."
             : "Play, Stop and the Mixer still work, and your changes are stored once it is back."}
         </span>
       </p>
@@ -106,7 +106,11 @@ function Connection() {
   if (connection.value !== "standby") return null;
   return (
     <p class="banner">
-      <span>Backline plays in another tab.</span>
+      <span>
+        {playback.value.audio === "locked"
+          ? "The tab that has the music waits for a click. Click there, or play here."
+          : "Backline plays in another tab."}
+      </span>
       <button type="button" id="claim" onClick={playHere}>
         Play here
       </button>
