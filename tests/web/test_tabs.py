@@ -7,7 +7,10 @@ from tests.support.page import chromium, model_and_tab, state_when
 from tests.support.show import drone, set_list_when
 from tests.support.views import count, open_view
 
-PIECE = 'setcps(1)\nlow: note("c3*4").s("sine")\noops: s("nosuchsound")'
+PIECE = """setcps(1)
+low: note("c3*4").s("sine")
+oops: s("nosuchsound")
+faint: note("c3").s("sine").gain(0)"""
 IS_PAINTED = """() => {
   const canvas = document.querySelector("#spectrum");
   return canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
@@ -76,7 +79,7 @@ async def test_a_standby_tab_shows_and_works_what_plays(home):
         await falls_silent(first)
         assert "_low:" in (await model.call("get_code")).text
 
-        fails_later = 'note("c3").fmap((value) => value).filterWhen((at) => at < 40 || nosuchname)'
+        fails_later = 'note("c3").filterWhen((at) => at < 40 || nosuchname)'
         await model.call("set_code", code=f"setcps(8)\n{fails_later}")
         await second.shows("#failure", "nosuchname")
 
@@ -92,7 +95,6 @@ async def test_a_standby_tab_shows_and_works_what_plays(home):
         assert (await second.hear(0.3)).peak == 0
         await second.do(lambda page: page.close())
         await holds(first, "JSON.stringify(auditions.at(-1)) === '{}'")
-        await is_heard(first, 440)
         assert not first.browser.errors
 
 

@@ -36,7 +36,7 @@ function Row({ title, about, state, trouble, restarts = 0, children, ...attribut
       <h3>{title}</h3>
       <span class={`state ${shown}`}>{shown}</span>
       {children}
-      <p class="about">{about}</p>
+      <p>{about}</p>
       {(trouble || restarts > 0) && (
         <p class="trouble">
           {restarts > 0 && <b>{restarts === 1 ? "1 restart" : `${restarts} restarts`}</b>}{" "}
