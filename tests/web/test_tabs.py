@@ -95,6 +95,7 @@ async def test_a_standby_tab_shows_and_works_what_plays(home):
         assert (await second.hear(0.3)).peak == 0
         await second.do(lambda page: page.close())
         await holds(first, "JSON.stringify(auditions.at(-1)) === '{}'")
+        await is_heard(first, 440)
         assert not first.browser.errors
 
 
