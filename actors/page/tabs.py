@@ -46,7 +46,9 @@ ToolCaller = Callable[[CallTool], Awaitable[ToolReply]]
 # Counted in beats of our own, so that a daemon that was itself held up blames nobody.
 BEAT_SECONDS = 1.0
 MOST_SILENT_BEATS = 6
-ANSWER_SECONDS = 3.0
+SILENCE_SECONDS = 3.0
+# A tab that hangs is dropped before this, so it bounds only one that answers and does not obey.
+TAKE_OVER_SECONDS = 10.0
 
 
 class Tabs:
@@ -88,8 +90,12 @@ class Tabs:
         newest_first = self.links[::-1]
         for link in sorted(newest_first, key=lambda link: link.needs_click):
             if not self.active and link in self.links and (even_if_it_needs_click or not link.needs_click):
-                link.tell(Claim())
-                await self.wait_for_page(ANSWER_SECONDS)
+                await self._ask_to_take_over(link)
+
+    async def _ask_to_take_over(self, link: Link) -> None:
+        link.tell(Claim())
+        with trio.move_on_after(TAKE_OVER_SECONDS):
+            await self.changed.until(lambda: self.active or link not in self.links)
 
     def confirm_edits(self, stored: EditsStored) -> None:
         if (edits := self.unstored_edits.get(stored.id)) and len(edits.codes) <= stored.codes:
@@ -207,7 +213,7 @@ class Tabs:
 
     async def _await_silence(self, link: Link) -> None:
         with suppress(Refusal):
-            await link.ask(Stop(self._context.stops.epoch), ANSWER_SECONDS)
+            await link.ask(Stop(self._context.stops.epoch), SILENCE_SECONDS)
         self._falling_silent -= 1
         self.changed.fire()
 

@@ -130,8 +130,10 @@ class Host(ABC):
             attempt.outcome = await self._restore_session()
         except Refusal as refusal:
             attempt.outcome = refusal
+            if self.cause:
+                self.show_failure(f"{self.cause} {refusal}")
             if self.cause and not attempt.done.statistics().tasks_waiting:
-                self.gave_up(f"{self.cause} {refusal}", refusal.details)
+                self.announce("sc_down", f"{self.cause} {refusal}", refusal.details)
         self._attempt = self.resume_asked = None
         attempt.done.set()
 
@@ -170,9 +172,8 @@ class Host(ABC):
         if session.state.server.condition == "running":
             self._restored_server = session, session.state.server.pid
 
-    def gave_up(self, reason: str, details: Json) -> None:
-        """sclang went away, and could not be brought back."""
-        self.announce("sc_down", reason, details)
+    def show_failure(self, reason: str) -> None:  # noqa: B027
+        """Called when sclang went away and could not be brought back."""
 
     def announce(self, kind: str, text: str, details: Json | None = None) -> None:
         kept = {key: value for key, value in (details or {}).items() if key != "text"}

@@ -32,6 +32,7 @@ STUCK_SECONDS = 6.0
 SERVER_EXIT_SECONDS = 1.0
 # Time to read what sclang sent as it died, which says whether the caller's code had begun.
 LAST_WORDS_SECONDS = 0.05
+KEEPS_CRASHING = "sclang keeps crashing. The next call starts it again."
 RECOMPILE = b"\x18"
 
 
@@ -202,7 +203,8 @@ class Managed(Host):
             self.cause = self.cause or "sclang crashed and was restarted."
             self._kill()
             if self._count_crash() > 2 * QUICK_CRASHES:
-                self.gave_up("sclang keeps crashing. The next call starts it again.", {})
+                self.announce("sc_down", KEEPS_CRASHING)
+                self.show_failure(KEEPS_CRASHING)
                 return
             self.context.count_restart(self.cause)
             self.context.ref.update(state="restarting")
@@ -212,8 +214,7 @@ class Managed(Host):
         super().adopt(session)
         self._recovery.show_state()
 
-    def gave_up(self, reason: str, details: Json) -> None:
-        super().gave_up(reason, details)
+    def show_failure(self, reason: str) -> None:
         self.context.ref.update(state="failed", last_error=reason)
 
     def _count_crash(self) -> int:
