@@ -60,10 +60,11 @@ async def test_typing_keeps_its_track_and_undo_takes_back_only_the_persons_own(h
         await model.call("edit_code", edits=[{"old_string": "800", "new_string": "1200"}], base=3)
         await tab.shows(".conflict pre", ".lpf(1200)")
         assert await tab.code() == code.replace("800", "8000")
+        await tab.click("#conflicts button")
         await assert_accessible(tab)
         await tab.click(".conflict .take")
         await shows_code(tab, code.replace("800", "1200"))
-        assert not await count(tab, ".conflict, #discard, #failure")
+        assert not await count(tab, ".conflict, #conflicts, #discard, #failure")
 
         await type_after(tab, "bd*4", " cp")
         await model.call("edit_code", edits=[{"old_string": "hh*8", "new_string": "hh*2"}])

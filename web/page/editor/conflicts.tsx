@@ -1,8 +1,8 @@
 /** Where someone else changed the words that the person is changing: both are shown, and the person chooses. */
-import { Decoration, WidgetType } from "@codemirror/view";
+import { Decoration, EditorView, WidgetType } from "@codemirror/view";
 import { render } from "preact";
-import { draft, draftChanged } from "../draft";
-import type { Outline, placed } from "../text/blocks";
+import { conflicts, draft, draftChanged, headText, typed } from "../draft";
+import { placed } from "../text/blocks";
 import { view } from "./editor";
 import type { Marks } from "./layer";
 
@@ -49,19 +49,31 @@ class Choice extends WidgetType {
   }
 }
 
-export function conflictMarks(ids: string[], typed: ReturnType<typeof placed>, head: Outline): Marks {
-  const own = new Map(typed.map((block) => [block.id, block]));
-  return ids.flatMap((id) => {
-    const index = head.blocks.findIndex((block) => block.id === id);
-    const [mine, theirs] = [own.get(id), head.blocks[index]];
-    const above = mine ?? head.blocks.slice(0, index).findLast((block) => own.has(block.id));
-    const end = above && own.get(above.id);
+function conflictsNow() {
+  const own = new Map(placed(typed.value).map((block) => [block.id, block]));
+  const { blocks } = headText.value;
+  return conflicts.value.map((id) => {
+    const index = blocks.findIndex((block) => block.id === id);
+    const [mine, theirs] = [own.get(id), blocks[index]];
+    // What the person has deleted is shown after the block that it followed.
+    const above = mine ?? own.get(blocks.slice(0, index).findLast((block) => own.has(block.id))?.id ?? "");
+    return { id, mine, theirs, end: above && above.to + above.tail.length };
+  });
+}
+
+export function conflictMarks(): Marks {
+  if (!conflicts.value.length) return [];
+  return conflictsNow().flatMap(({ id, mine, theirs, end }) => {
     const widget = new Choice(id, theirs && theirs.core + theirs.tail, mine !== undefined);
     return [
       ...(mine && mine.from < mine.to ? [CONTESTED.range(mine.from, mine.to)] : []),
-      Decoration.widget({ widget, block: true, side: end ? 1 : -1 }).range(
-        end ? end.to + end.tail.length : 0,
-      ),
+      Decoration.widget({ widget, block: true, side: end === undefined ? -1 : 1 }).range(end ?? 0),
     ];
+  });
+}
+
+export function showConflict(): void {
+  view.dispatch({
+    effects: EditorView.scrollIntoView(conflictsNow()[0]?.end ?? 0, { y: "start", yMargin: 60 }),
   });
 }

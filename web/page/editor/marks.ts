@@ -1,10 +1,9 @@
 /** What the editor shows on top of its text: tracks' colours, problems, controls, and the notes that sound. */
 import { Decoration } from "@codemirror/view";
 import { computed, effect } from "@preact/signals";
-import { conflicts, headText, typed } from "../draft";
+import { headText, typed } from "../draft";
 import { inlineSlidersIn, tracksIn } from "../source/addresses";
 import { barNow, failure, latestVersion, playback, pulse, upcoming } from "../state";
-import { placed } from "../text/blocks";
 import { outlineOf } from "../text/identity";
 import { changesOf } from "../text/merge";
 import { hueOf } from "../views/hues";
@@ -86,7 +85,7 @@ export function startMarks(): void {
   // While the text does not parse, the marks that need a parse stay as they were.
   follow(trackMarks);
   follow(() => tracksIn(typed.value) && inlineSlidersIn(typed.value).map(sliderAt));
-  follow(() => conflictMarks(conflicts.value, placed(typed.value), headText.value));
+  follow(conflictMarks);
   follow(() => {
     const pictures = latestVersion.value?.widgets.filter(({ type }) => type !== "slider") ?? [];
     const isCurrent = taken.value === headText.value;

@@ -4,6 +4,7 @@ import { align } from "./diff";
 
 /** In its old place a block may change by half and be the same. Elsewhere, or renamed, by a quarter. */
 const [ALIKE_IN_PLACE, ALIKE_ELSEWHERE] = [0.5, 0.75];
+const MANY_WORDS = 8;
 /** When more pairs than this would have to be compared, only names and equal texts count. */
 const MOST_PAIRS = 40_000;
 const HUSHES = /(\s*\.hush\([^()]*\))+$/;
@@ -18,14 +19,16 @@ function wordsOf(block: Block): Map<string, string[]> {
   return Map.groupBy(bodyOf(block).match(/[\p{L}\d_#]+/gu) ?? [], String);
 }
 
-/** The words that two blocks share, as a part of the shorter one's and of both. */
+/** By the words that two blocks share. If those are many, it does not count what only one has added. */
 function likeness(one: Map<string, string[]>, other: Map<string, string[]>) {
   const count = (words: Map<string, string[]>) =>
     [...words.values()].reduce((sum, { length }) => sum + length, 0);
   let shared = 0;
   for (const [word, { length }] of one) shared += Math.min(length, other.get(word)?.length ?? 0);
   const counts = [count(one), count(other)] as const;
-  return { ofShorter: shared / Math.min(...counts), ofBoth: (2 * shared) / (counts[0] + counts[1]) };
+  const [ofShorter, ofBoth] = [shared / Math.min(...counts), (2 * shared) / (counts[0] + counts[1])];
+  const isClose = (shared >= MANY_WORDS ? ofShorter : ofBoth) >= ALIKE_ELSEWHERE;
+  return { ofBoth, isClose, isNear: ofShorter > ALIKE_IN_PLACE };
 }
 
 /** Gives the blocks of a new text the ids of known ones, each id at most once. */
@@ -67,11 +70,7 @@ class Pairing {
     }
   }
 
-  byLikeness(
-    fresh: Block[],
-    known: Block[],
-    isEnough: (alike: ReturnType<typeof likeness>) => boolean,
-  ): void {
+  byLikeness(fresh: Block[], known: Block[], enough: "isNear" | "isClose"): void {
     const [blocks, matches] = [this.unpaired(fresh), this.free(known)];
     if (blocks.length * matches.length > MOST_PAIRS) return;
     const words = new Map([...blocks, ...matches].map((block) => [block, wordsOf(block)]));
@@ -80,7 +79,7 @@ class Pairing {
         if (sortOf(block) !== sortOf(match)) return [];
         const [name, other] = [nameOfBlock(block), nameOfBlock(match)];
         const alike = likeness(words.get(block) ?? new Map(), words.get(match) ?? new Map());
-        const isSame = name && other ? name === other || alike.ofBoth >= ALIKE_ELSEWHERE : isEnough(alike);
+        const isSame = name && other ? name === other || alike.isClose : alike[enough];
         return isSame ? { block, match, alike: alike.ofBoth || 0 } : [];
       }),
     );
@@ -138,10 +137,10 @@ export function outlineOf(text: string, { piece, previous, isOneStep, others = [
     const changed = pairing.inOrder();
     pairing.byContent();
     for (const { before, after } of known === previous ? changed : []) {
-      pairing.byLikeness(after, before, ({ ofShorter }) => ofShorter > ALIKE_IN_PLACE);
+      pairing.byLikeness(after, before, "isNear");
       if (isOneStep) pairing.byPlace(after, before);
     }
-    pairing.byLikeness(blocks, known.blocks, ({ ofBoth }) => ofBoth >= ALIKE_ELSEWHERE);
+    pairing.byLikeness(blocks, known.blocks, "isClose");
   }
   for (const block of blocks) block.id ||= crypto.randomUUID();
   return { text, blocks };

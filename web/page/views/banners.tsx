@@ -2,7 +2,8 @@
 import { useMemo } from "preact/hooks";
 import type { PointedAt, Problem } from "../../protocol";
 import { greet } from "../actions";
-import { typed } from "../draft";
+import { conflicts, typed } from "../draft";
+import { showConflict } from "../editor/conflicts";
 import { dismissProblem, notice, openProblems, problemKey } from "../notices";
 import { stage } from "../playback/setup";
 import { connection, failure, isStale, isStandby, latestVersion, playback } from "../state";
@@ -77,6 +78,23 @@ function Problems() {
   ));
 }
 
+/** The choice itself is in the editor, where it may be out of sight. */
+function Conflicts() {
+  const { length } = conflicts.value;
+  if (!length) return null;
+  return (
+    <p id="conflicts" class="banner warning">
+      <span>
+        Your typing and someone else's change meet in {length === 1 ? "one place" : `${length} places`}. If
+        you play now, yours wins.
+      </span>
+      <button type="button" onClick={showConflict}>
+        Show
+      </button>
+    </p>
+  );
+}
+
 function playHere(): void {
   stage.tell("unlock");
   greet(true);
@@ -124,6 +142,7 @@ export function Banners() {
       <Unlock />
       <Failure />
       <Notice />
+      <Conflicts />
       <Connection />
       <Problems />
     </div>
