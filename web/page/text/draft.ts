@@ -147,7 +147,9 @@ export class Draft {
   private notePlayed(played: Outline, onlyTyped: boolean): void {
     const [before, after, typed] = [byId(this.head.blocks), byId(played.blocks), byId(this.mine.blocks)];
     const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
-      (id) => !isSame(before.get(id), after.get(id)) && !(onlyTyped && isSame(before.get(id), typed.get(id))),
+      (id) =>
+        !isSame(before.get(id), after.get(id)) &&
+        (!onlyTyped || keepsChange(before.get(id), after.get(id), typed.get(id))),
     );
     const stillWaiting = this.playing ? this.beforePlay : {};
     this.beforePlay = {
