@@ -28,7 +28,8 @@ class Jack:
 
     def __init__(self, period=512, synchronous=False):
         """A `synchronous` server waits half a second for a slow client; others skip it and lose its MIDI."""
-        self.options = ["-S", "-t", "50"] if synchronous else []
+        # Every client maps and locks the buffers of all the ports that there could be.
+        self.options = ["--port-max", "128", *(["-S", "-t", "50"] if synchronous else [])]
         self.name = f"bl-{uuid.uuid4().hex[:10]}"
         self.period = period
         self.env = {

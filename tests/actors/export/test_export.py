@@ -91,7 +91,7 @@ async def test_midi_and_code_come_from_any_version(home):
             return [(each.channel + 1, each.note) for each in track if each.type == "note_on"]
 
         file, reply = await midi('stack(s("bd*4"),note("c2*4"))', bars=3)
-        assert sorted(notes(file.tracks[1])) == [(1, 36)] * 12 + [(10, 36)] * 12
+        assert [notes(track) for track in file.tracks[1:]] == [[(10, 36)] * 12, [(1, 36)] * 12]
         assert (reply["notes"], file.length) == (24, pytest.approx(6))
 
         code = """setcpm(90/3) // 3 beats per bar, é

@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 
+from tests.support.dropouts import retry_after_dropouts
 from tests.support.home import until
 from tests.support.page import model_and_tab
 from tests.support.samples import MACHINES, TAUGHT, tone
@@ -12,6 +13,10 @@ from tests.support.samples import MACHINES, TAUGHT, tone
 
 async def first_sound(model, tab, code, seconds=0.2):
     """Plays from silence. Gives the reply, and the sound from its first loud sample on."""
+    return await retry_after_dropouts(model, hear_first_sound, model, tab, code, seconds)
+
+
+async def hear_first_sound(model, tab, code, seconds):
     await model.call("stop_music")
 
     async def is_silent():
