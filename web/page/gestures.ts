@@ -4,7 +4,7 @@ import { messageOf } from "../common/peer";
 import type { Audition, Trim } from "../common/sandbox-messages";
 import type { PointedAt } from "../protocol";
 import { changes, heard } from "./draft";
-import { notice } from "./notices";
+import { notice, refusal } from "./notices";
 import { tellPlayingStage } from "./playback/setup";
 import { head } from "./state";
 import type { Outline } from "./text/blocks";
@@ -43,10 +43,6 @@ effect(() => {
   const trims = trimmings.flatMap((trimming) => trimming(outline) ?? []);
   tellPlayingStage("audition", { version, trims } satisfies Audition);
 });
-
-/** `subject` is the track that the control belongs to, whose strip or lane shows it. */
-export type Refusal = { subject: string; text: string; about: PointedAt };
-export const refusal = signal<Refusal | null>(null);
 
 type Source = { subject?: string; about: PointedAt; auditioned?: string };
 

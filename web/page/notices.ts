@@ -29,14 +29,18 @@ export async function attempt<Data = Loose>(title: string, tool: string, values:
     if (notice.peek()?.title === title) notice.value = null;
     return { data, text };
   } catch (error) {
-    const refusal = { title, text: messageOf(error), bad: true, ofChange: CHANGING_TOOLS.includes(tool) };
-    if (isStale.peek()) unreached = refusal;
-    notice.value = refusal;
+    const refused = { title, text: messageOf(error), bad: true, ofChange: CHANGING_TOOLS.includes(tool) };
+    if (isStale.peek()) unreached = refused;
+    notice.value = refused;
     return undefined;
   }
 }
 
+/** A gesture's refusal, shown in place of a banner by the view that has the track `subject`. */
+export const refusal = signal<{ subject: string; text: string; about: PointedAt } | null>(null);
+
 function clearNoticeOfChange(): void {
+  refusal.value = null;
   const shown = notice.peek();
   if (shown?.ofChange || shown?.about) notice.value = null;
 }

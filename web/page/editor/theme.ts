@@ -22,7 +22,7 @@ const chrome = EditorView.theme(
       borderRadius: "0.15em 0.15em 0 0",
     },
     ".track-label, .track-label *": { color: "var(--hue)" },
-    ".unheard": { opacity: "0.45" },
+    ".unheard": { opacity: "0.55" },
     ".cm-panels": { background: "var(--panel)", color: "var(--text)", borderColor: "var(--line)" },
     ".cm-panel.cm-search": {
       display: "flex",

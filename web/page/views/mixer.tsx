@@ -1,6 +1,7 @@
 /** A strip for each track. Every control shows a place in the text, and edits it. */
 import { intended } from "../draft";
-import { audition, refusal } from "../gestures";
+import { audition } from "../gestures";
+import { refusal } from "../notices";
 import { type Track, trackIn } from "../source/addresses";
 import {
   type Effect,

@@ -1,7 +1,8 @@
 /** What the Mixer and the Timeline share: the tracks, their gestures, and each one's mute and solo. */
 import { computed } from "@preact/signals";
 import { intended } from "../draft";
-import { gesture, refusal } from "../gestures";
+import { gesture } from "../gestures";
+import { refusal } from "../notices";
 import { type Track, trackIn, tracksIn } from "../source/addresses";
 import { withMute, withSolo } from "../source/switches";
 import type { Edit } from "../text/changes";

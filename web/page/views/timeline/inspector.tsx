@@ -1,5 +1,5 @@
 /** What the chosen note is, which tracks change with it, and what can be done with it. */
-import { refusal } from "../../gestures";
+import { refusal } from "../../notices";
 import { stepped } from "../../source/notes";
 import { Refusal } from "../switches";
 import { chosen, makeRest, move } from "./choice";

@@ -2,7 +2,7 @@
 import { useComputed, useSignal } from "@preact/signals";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { intended } from "../../draft";
-import { refusal } from "../../gestures";
+import { refusal } from "../../notices";
 import type { Track } from "../../source/addresses";
 import { stepped } from "../../source/notes";
 import { hueOf } from "../hues";
