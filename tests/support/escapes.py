@@ -28,7 +28,7 @@ def escapes(target):
         f"top.location.href = '{target}'",
         f"open('{target}')",
         f"fetch('{target}')",
-        f"import('{target}')",
+        f"void import('{target}').catch(() => {{}})",  # WebKit neither loads nor rejects it
         f"navigator.sendBeacon('{target}', 'x')",
         f"new WebSocket('{target.replace('http', 'ws')}')",
         f"new EventSource('{target}')",
