@@ -87,7 +87,7 @@ async def test_record_and_export_name_all_that_they_write(home):
         assert Path(await tab.text("#notice span")).read_text() == waiting
 
         # A tab that is opened in silence takes the music, but not from under an export.
-        await model.call("set_code", code='note("c3*16").s("supersaw").room(.5)')
+        await model.call("set_code", code='note("c3*4").s("sawtooth").room(.5)')
         await model.call("stop")
         await tab.click("#export")
         await tab.do(lambda page: page.fill("[name=bars]", "900"))

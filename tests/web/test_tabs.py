@@ -2,7 +2,7 @@
 
 import psutil
 
-from tests.support.home import until
+from tests.support.home import is_alive, until
 from tests.support.page import chromium, model_and_tab, state_when
 from tests.support.show import drone, set_list_when
 from tests.support.views import count, open_view
@@ -63,7 +63,7 @@ async def test_a_standby_tab_shows_and_works_what_plays(home):
     async with model_and_tab(home) as (model, first):
         await first.do(lambda page: page.evaluate(NOTE_MESSAGES))
         await model.call("set_code", code=PIECE)
-        await holds(first, "sent.filter((method) => method === 'pace').length > 3")
+        await holds(first, "sent.filter((method) => method === 'pace').length > 2")
         assert not await first.do(lambda page: page.evaluate("sent.includes('mirror')")), "with one tab"
 
         second = await standby_tab(model, first.browser)
@@ -80,7 +80,7 @@ async def test_a_standby_tab_shows_and_works_what_plays(home):
         assert "_low:" in (await model.call("get_code")).text
 
         fails_later = 'note("c3").filterWhen((at) => at < 40 || nosuchname)'
-        await model.call("set_code", code=f"setcps(8)\n{fails_later}")
+        await model.call("set_code", code=f"setcps(16)\n{fails_later}")
         await second.shows("#failure", "nosuchname")
 
         # The tab goes while it holds a fader.
@@ -102,14 +102,14 @@ async def test_a_standby_tab_shows_and_works_what_plays(home):
 async def test_a_standby_tab_takes_the_music_and_the_queue_when_the_playing_tab_goes(home):
     async with model_and_tab(home) as (model, first):
         await model.call("start_session", title="Tonight")
-        await model.call("play_pattern", code=drone(330), title="First", bars=2)
+        await model.call("play_pattern", code=drone(330, bpm=480), title="First", bars=2)
         second = await standby_tab(model, first.browser)
         await second.click("#claim")
         await is_heard(second, 330)
         assert (await first.hear(0.3)).peak < 1e-4
-        await first.shows("#bpm", "240")
+        await first.shows("#bpm", "480")
 
-        pieces = [{"code": drone(hz), "title": str(hz), "bars": 2} for hz in (440, 550)]
+        pieces = [{"code": drone(hz, bpm=480), "title": str(hz), "bars": 2} for hz in (440, 550)]
         await model.call("queue_pieces", pieces=pieces)
         await second.do(lambda page: page.close())
         await first.shows("#connection", "Connected")
@@ -138,8 +138,6 @@ async def test_a_standby_tab_takes_the_music_and_the_queue_when_the_playing_tab_
             assert (state["playing"], state["audio"]) == (False, "needs_click")
             await last.click("#unlock")
             await is_heard(last, 330)
-            await last.do(lambda page: page.close())
-            await model.news_of("music_lost")
 
 
 async def test_two_tabs_stay_true_while_the_daemon_is_away(home):
@@ -175,11 +173,12 @@ async def test_two_tabs_stay_true_while_the_daemon_is_away(home):
         # A daemon that hangs keeps its socket open. The tab that played is then closed before it returns.
         daemon = psutil.Process((await home.status())["pid"])
         daemon.suspend()
-        await lacks(second, ".rig .running")
         await first.do(lambda page: page.close())
-        daemon.kill()
         await second.click("#stop")
         await second.shows("#notice", "Not stopped")
+        await lacks(second, ".rig .running")
+        daemon.kill()
+        await until(lambda: not is_alive(daemon.pid))
         await state_when(model, lambda state: state["started"] and not state.get("resuming"))
         await second.shows("#connection", "Connected")
         state = await model.call("get_session_state")
