@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import psutil
 import pytest
 
 from tests.support.accessibility import assert_accessible
@@ -208,7 +209,7 @@ async def test_gestures_are_played_and_kept_while_the_daemon_is_away(home):
         await tab.shows("#connection", "Connected")
         await home.cli("call", "set_code", json.dumps({"code": TONES}))
         await open_view(tab, "mixer")
-        low, _ = await steady_levels(tab)
+        low, high = await steady_levels(tab)
         await home.kill_daemon()
         await tab.shows("#connection", "Reconnecting")
 
@@ -219,7 +220,17 @@ async def test_gestures_are_played_and_kept_while_the_daemon_is_away(home):
         assert await tab.do(lambda page: page.input_value("#request")) == "anyone there?"
 
         async with home.model() as model:
-            await code_becomes(model, TONES.replace("high:", "_high:").replace("low:", "S_low:"))
+            code = TONES.replace("high:", "_high:").replace("low:", "S_low:")
+            await code_becomes(model, code)
+
+            daemon = psutil.Process((await model.call("daemon_status"))["pid"])
+            daemon.suspend()
+            await tab.shows("#stale", "not answering")
+            await tab.click("[data-track=high] .solo")
+            await hears(tab, {LOW: low, HIGH: high})
+            daemon.resume()
+            await code_becomes(model, code.replace("_high:", "S_high:"))
+            assert await tab.code() == code.replace("_high:", "S_high:")
 
 
 async def test_a_held_control_is_heard_follows_its_track_and_says_why_it_cannot(home):

@@ -5,7 +5,7 @@ import { addUnsentEdit, greet, whyNotAlone } from "./actions";
 import { callTool } from "./link/connection";
 import { controller } from "./playback/setup";
 import { beatsPerBar } from "./source/metre";
-import { connection, head } from "./state";
+import { connection, head, isStale } from "./state";
 
 /** With `amends`, it takes the place of that version, and so keeps its bar if that one waits. */
 async function playAlone(code: string, amends: number | null): Promise<Problem | undefined> {
@@ -18,7 +18,7 @@ async function playAlone(code: string, amends: number | null): Promise<Problem |
   await controller.activate({ version: 0, ...atOnce, beats_per_bar, join: null, amends });
   addUnsentEdit(code);
   head.value = { version: 0, code, label: null, origin: "hand", beats_per_bar, playing: null };
-  if (connection.value === "active") greet(); // the daemon came back meanwhile
+  if (connection.value === "active") greet(); // the daemon is back, or will read this once it is
   return undefined;
 }
 
@@ -28,7 +28,8 @@ export async function sendChange(
   { base, ...values }: { code: string; base: number; [more: string]: unknown },
 ): Promise<Problem | undefined> {
   try {
-    if (connection.value === "connecting")
+    // A daemon that hangs keeps its link open.
+    if (connection.value === "connecting" || isStale.value)
       return await playAlone(values.code, tool === "adjust_code" ? base : null);
     const { data, failed } = await callTool(tool, { ...values, base: base || undefined });
     return failed ? { ...data, message: data.error } : undefined;
