@@ -223,7 +223,7 @@ async def test_gestures_are_played_and_kept_while_the_daemon_is_away(home):
             code = TONES.replace("high:", "_high:").replace("low:", "S_low:")
             await code_becomes(model, code)
 
-            daemon = psutil.Process((await model.call("daemon_status"))["pid"])
+            daemon = psutil.Process((await home.status())["pid"])
             daemon.suspend()
             await tab.shows("#stale", "not answering")
             await tab.click("[data-track=high] .solo")

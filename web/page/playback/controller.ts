@@ -85,7 +85,7 @@ export class PlaybackController {
     const trial = await this.around.tryOut(code, grid_bars);
     if (!trial.ok) return { failure: trial.failure };
     await this.recovered();
-    const verdict = judge(trial, await this.stage.load(trial));
+    const verdict = judge(trial, await this.stage.load(trial), this.latest?.problems);
     if (stage && !verdict.failure) {
       const isLatest = () => number === this.checks && stops === this.stops;
       if (!isLatest()) throw new Error(STOPPED);

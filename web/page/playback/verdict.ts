@@ -17,7 +17,8 @@ function soundProblem(trial: Passed, use: SoundUse, loaded: Loaded, trackName: s
   return { message: loaded.says ?? `There is no sound named ${use.name}.`, fix, track: trackName, line };
 }
 
-export function judge(trial: Passed, loaded: Loaded[]): Verdict {
+/** `known` are the problems of what plays now. */
+export function judge(trial: Passed, loaded: Loaded[], known: Problem[] = []): Verdict {
   const missing = new Map<string, Problem>();
   const standIns = new Set<string>();
   let sounds = trial.tracks.some((track) => track.needsNoFile);
@@ -32,7 +33,11 @@ export function judge(trial: Passed, loaded: Loaded[]): Verdict {
   });
   const problems = [...missing.values(), ...trial.problems];
   const hasEvents = trial.tracks.some((track) => track.events);
-  if (sounds || (trial.meantSilent && !hasEvents && !problems.length))
+  // A mute or a solo may leave only tracks that rest, or that could not sound before either.
+  const isBySwitch =
+    trial.tracks.some(({ muted }) => muted) &&
+    problems.every(({ message }) => known.some((each) => each.message === message));
+  if (sounds || isBySwitch || (trial.meantSilent && !hasEvents && !problems.length))
     return { problems, stand_ins: [...standIns] };
   const [cause, ...others] = problems;
   const { message, ...rest } = cause ?? {
