@@ -8,9 +8,9 @@ import sys
 import time
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from unittest import mock
 
 import psutil
+import pytest
 import trio
 from mcp import Client, StdioServerParameters
 
@@ -188,7 +188,8 @@ class Home:
 
     @property
     def socket_path(self):
-        with mock.patch.dict(os.environ, self.env):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("BACKLINE_HOME", str(self.path))
             return paths.socket_path()
 
     async def status(self):
