@@ -61,17 +61,20 @@ function Fader({ code, track }: { code: string; track: Track }) {
             </span>
           ))}
         </div>
-        <input
-          type="range"
-          class="fader"
-          aria-label={`${title} level`}
-          aria-valuetext={reading}
-          min={OFF_DB}
-          max={MOST_DB}
-          step={0.5}
-          onDblClick={() => onEnd(0)}
-          {...props}
-        />
+        <div class="slot">
+          <input
+            type="range"
+            class="fader"
+            aria-orientation="vertical"
+            aria-label={`${title} level`}
+            aria-valuetext={reading}
+            min={OFF_DB}
+            max={MOST_DB}
+            step={0.5}
+            onDblClick={() => onEnd(0)}
+            {...props}
+          />
+        </div>
         <Meter
           read={({ levels }) => (track.heard ? Number(levels[name]) || 0 : 0)}
           least={OFF_DB}
