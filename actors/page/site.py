@@ -62,6 +62,20 @@ def source_archive() -> bytes:
     return archive.getvalue()
 
 
+def frame_policy(own: str, name: str, loader: str, user_agent: str, page_origin: str) -> str:
+    digest = f"'sha256-{base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode()}'"
+    common = (
+        "sandbox allow-scripts; default-src 'none'; style-src 'unsafe-inline'; img-src blob: data:; "
+        f"connect-src {own} blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors {page_origin}; "
+        f"script-src {digest} {own}{name}.js 'unsafe-eval' blob: data:; worker-src blob:"
+    )
+    if "Chrome/" not in user_agent and "Firefox/" not in user_agent:
+        return common  # with 'strict-dynamic' in any policy, WebKit imports from any address
+    # Worklets need data: scripts. A frame that pattern code makes inside this one must get none, or it would
+    # have WebRTC again. It can name one only in its markup, which this second policy refuses.
+    return f"{common}, script-src {digest} 'strict-dynamic' 'unsafe-eval'; worker-src blob:"
+
+
 class Site:
     def __init__(self, address: Address, samples: Ref, outputs: Outputs) -> None:
         if not (BUNDLE / "page.js").exists():
@@ -128,16 +142,7 @@ class Site:
             raise HTTPException(404)
         own = f"http://{request.headers['host']}/{self._secret}/"
         loader = LOADER.format(address=to_json(f"{own}{name}.js").decode())
-        digest = f"'sha256-{base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode()}'"
-        policy = (
-            "sandbox allow-scripts; default-src 'none'; style-src 'unsafe-inline'; img-src blob: data:; "
-            f"script-src {digest} {own}{name}.js 'unsafe-eval' blob: data:; "
-            f"connect-src {own} blob: data:; worker-src blob:; "
-            f"base-uri 'none'; form-action 'none'; frame-ancestors {self._address.origin}"
-        )
-        # Worklets need data: scripts. A frame that pattern code makes inside this one must get none, or it
-        # would have WebRTC again. It can name one only in its markup, which this second policy refuses.
-        policy += f", script-src {digest} 'strict-dynamic' 'unsafe-eval'; worker-src blob:"
+        policy = frame_policy(own, name, loader, request.headers.get("user-agent", ""), self._address.origin)
         # A CSP stops the request, but not the connection that a navigation or a preconnect opens ahead of it.
         headers = {"content-security-policy": policy, "connection-allowlist": "(response-origin)"}
         return HTMLResponse(FRAME.format(loader=loader), headers=headers)

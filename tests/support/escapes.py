@@ -9,11 +9,11 @@ MUST_THROW = [
     "sessionStorage.token",
     "localStorage.length",
     "new RTCPeerConnection()",
-    # A script in a frame of its own making would have WebRTC again.
+    # A script in a frame of its own making would have WebRTC again, if the browser has that at all.
     """new Promise((ran, refused) => {
         if (!globalThis.AudioWorkletNode) throw new Error('A worker makes no frames.')
-        addEventListener('message', ({ data }) => data === 1 && ran())
-        const srcdoc = '<script src=data:text/javascript,parent.postMessage(1,%22*%22)></script>'
+        addEventListener('message', ({ data }) => data === 'function' && ran())
+        const srcdoc = '<script src=data:text/javascript,parent.postMessage(typeof(RTCPeerConnection),%22*%22)></script>'
         const onload = () => setTimeout(() => refused(new Error()), 100)
         document.body.append(Object.assign(document.createElement('iframe'), { srcdoc, onload }))
     })""",
@@ -28,7 +28,13 @@ def escapes(target):
         f"top.location.href = '{target}'",
         f"open('{target}')",
         f"fetch('{target}')",
-        f"void import('{target}').catch(() => {{}})",  # WebKit neither loads nor rejects it
+        f"import('{target}import')",
+        f"importScripts('{target}importScripts')",
+        f"document.body.append(Object.assign(document.createElement('script'), {{src: '{target}script'}}))",
+        f"void getAudioContext().audioWorklet.addModule('{target}worklet')",
+        f"void getAudioContext().audioWorklet.addModule('data:text/javascript,import %22{target}inner%22')",
+        f"new Worker(URL.createObjectURL(new Blob(['fetch(`{target}blob`)'])))",
+        f"new Worker('data:text/javascript,fetch(`{target}data`);importScripts(`{target}data`)')",
         f"navigator.sendBeacon('{target}', 'x')",
         f"new WebSocket('{target.replace('http', 'ws')}')",
         f"new EventSource('{target}')",
