@@ -104,7 +104,7 @@ async def test_banners_speak_to_a_person_lead_to_their_line_and_go_when_they_no_
         await tab.shows("#failure", "line 1 The bracket ( is opened here")
         await until(lambda: tab.do(lambda page: page.evaluate(CURSOR_IS_IN_SIGHT)))
         await model.call("set_code", code='s("bd*4")')
-        await goes(tab, ".banner")
+        await goes(tab, "#failure")
 
         await home.kill_daemon()
         await tab.shows("#stale", "still work")
