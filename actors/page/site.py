@@ -70,7 +70,8 @@ def frame_policy(own: str, name: str, loader: str, user_agent: str, page_origin:
         f"script-src {digest} {own}{name}.js 'unsafe-eval' blob: data:; worker-src blob:"
     )
     if "Chrome/" not in user_agent and "Firefox/" not in user_agent:
-        return common  # with 'strict-dynamic' in any policy, WebKit imports from any address
+        # With 'strict-dynamic' in any policy WebKit imports from any address. See web/common/confine.ts.
+        return common
     # Worklets need data: scripts. A frame that pattern code makes inside this one must get none, or it would
     # have WebRTC again. It can name one only in its markup, which this second policy refuses.
     return f"{common}, script-src {digest} 'strict-dynamic' 'unsafe-eval'; worker-src blob:"

@@ -9,11 +9,11 @@ MUST_THROW = [
     "sessionStorage.token",
     "localStorage.length",
     "new RTCPeerConnection()",
-    # A script in a frame of its own making would have WebRTC again, if the browser has that at all.
+    # A script in a frame of its own making would have WebRTC again.
     """new Promise((ran, refused) => {
         if (!globalThis.AudioWorkletNode) throw new Error('A worker makes no frames.')
-        addEventListener('message', ({ data }) => data === 'function' && ran())
-        const srcdoc = '<script src=data:text/javascript,parent.postMessage(typeof(RTCPeerConnection),%22*%22)></script>'
+        addEventListener('message', ({ data }) => data === 1 && ran())
+        const srcdoc = '<script src=data:text/javascript,parent.postMessage(1,%22*%22)></script>'
         const onload = () => setTimeout(() => refused(new Error()), 100)
         document.body.append(Object.assign(document.createElement('iframe'), { srcdoc, onload }))
     })""",

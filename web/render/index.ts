@@ -33,6 +33,7 @@ async function render(order: Order): Promise<void> {
     installTap(context),
     initAudio({ maxPolyphony: MOST_VOICES }),
   ]);
+  confine();
   await installScope();
   const piece = await Piece.evaluate(order.compiled);
   findings.tracks = piece.tracks.map(({ name }) => name);
@@ -40,7 +41,6 @@ async function render(order: Order): Promise<void> {
   else await new Performance(order, piece, master, outbox, findings).render(offline);
 }
 
-confine();
 installMirror(new URL("samples/", location.href).href);
 portFromPage().then((port) =>
   Peer.over(port, {

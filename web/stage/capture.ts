@@ -1,6 +1,6 @@
 /** The live output, for `listen` and `record`: after the limiter, and before the volume. */
 
-import { installTap, LIMITER_DELAY_FRAMES, Tap, type Totals } from "../audio/capture-tap";
+import { LIMITER_DELAY_FRAMES, Tap, type Totals } from "../audio/capture-tap";
 import type { Handlers } from "../common/peer";
 import type { StageParts } from "./parts";
 
@@ -84,13 +84,11 @@ class Capture {
 
 export function capture(parts: StageParts): Handlers {
   const captures = new Map<string, Capture>();
-  const installed = installTap(parts.context);
   return {
     /** A running capture is left alone, so the daemon can ask again whenever the frame may be new. */
     async "capture.start"(start: Start) {
       if (parts.context.state !== "running")
         throw new Error("The browser holds the page's audio back until the person clicks in it.");
-      await installed;
       if (captures.has(start.id)) return;
       await parts.clocks.measureDaemon(1);
       captures.set(start.id, new Capture(parts, start));

@@ -1,6 +1,7 @@
 /** The stage frame: Strudel and its audio, in a sandbox that reaches only the daemon's samples. */
 import { getIsStarted, setCpsFunc, setIsStarted, setTime } from "@strudel/core";
 import { initAudio, setAudioContext } from "@strudel/webaudio";
+import { installTap } from "../audio/capture-tap";
 import { load } from "../audio/loader";
 import { Master } from "../audio/master";
 import { confine } from "../common/confine";
@@ -42,11 +43,15 @@ function everyTick(work: (count: number) => void): void {
 
 async function main(): Promise<void> {
   const arriving = portFromPage();
-  confine();
   installMirror(new URL("samples/", location.href).href);
   const output = new Output();
   const context: AudioContext = setAudioContext(output.context);
-  const [master] = await Promise.all([Master.on(context), initAudio({ maxPolyphony: MOST_VOICES })]);
+  const [master] = await Promise.all([
+    Master.on(context),
+    installTap(context),
+    initAudio({ maxPolyphony: MOST_VOICES }),
+  ]);
+  confine();
   const clocks = new Clocks(context, () => page.request("time"));
   const heardBar = () => player.tempo?.barAt(clocks.heardTime);
   const visuals = new Visuals(

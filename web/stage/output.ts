@@ -5,6 +5,7 @@ import { within } from "../common/peer";
 
 /** The longest wait for the audio clock to start. If the browser wants a click first, it never does. */
 const START_MILLISECONDS = { likely: 3000, unlikely: 300 };
+const USUAL_LATENCY_SECONDS = 0.025;
 
 export class Output {
   // Events are scheduled ahead, so a longer buffer delays nothing, and it rides out a busy moment.
@@ -14,6 +15,9 @@ export class Output {
   constructor() {
     // WebKitGTK counts no channels on a device that works. In other browsers that means no device.
     if (engine === "webkit" && !this.exists) poseAsStereo(this.context);
+    // Asking Firefox for it just as PulseAudio asks for sound deadlocks the tab.
+    if (engine === "firefox" && navigator.userAgent.includes("Linux"))
+      Object.defineProperty(this.context, "outputLatency", { value: USUAL_LATENCY_SECONDS });
     addEventListener(
       "message",
       ({ source, data }) => source === parent && data === "gesture" && this.allow(),
