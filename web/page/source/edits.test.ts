@@ -34,6 +34,7 @@ test("a fader sets one number and overwrites no accents", () => {
     ['a: s("bd")._scope() // see', 'a: s("bd").postgain(0.5)._scope() // see'],
     ['a: 1 ? s("bd") : s("hh")', 'a: (1 ? s("bd") : s("hh")).postgain(0.5)'],
     ['s("bd").p("drums")', 's("bd").postgain(0.5).p("drums")'],
+    ['stack([s("bd"), s("sd")])', 'stack(seq([s("bd"), s("sd")]).postgain(0.5))'],
     ['s("bd").d1', 's("bd").postgain(0.5).d1'],
     ["a: note(60).midi('x')", "a: note(60).midi('x').gain(0.5)"],
     ["a: note(60).gain(saw).midi('x')", "a: note(60).gain(saw).midi('x').mul(gain(0.5))"],

@@ -54,8 +54,10 @@ export const levelOf = (code: string, track: Track) => faderOf(code, track)?.val
 /** Adds calls to the end of a track's pattern. */
 export function withCalls(code: string, { pattern }: Track, calls: string): string {
   const { type, start, end } = pattern;
+  // In a stack, a list is a sequence.
+  const opening = type === "ArrayExpression" ? "seq(" : "(";
   if (!CALLABLE.test(type))
-    return replace(code, { from: start, to: end }, `(${code.slice(start, end)})${calls}`);
+    return replace(code, { from: start, to: end }, `${opening}${code.slice(start, end)})${calls}`);
   return replace(code, { from: end, to: end }, calls);
 }
 

@@ -13,7 +13,7 @@ import { Steps } from "./steps";
 export type Asked = { outline: Outline; isSent: boolean; hasConflict: boolean };
 
 /** What outlasts a reload. */
-export type Saved = Pick<Draft, "head" | "mine" | "version" | "playing" | "conflicts" | "beforePlay">;
+export type Saved = Pick<Draft, "head" | "mine" | "version" | "playing" | "conflicts" | "played">;
 
 /** Whether the last of three states of a block still has all that the second changed in the first. */
 function keepsChange(...blocks: (Block | undefined)[]): boolean {
@@ -38,10 +38,10 @@ export class Draft {
   /** The ids of blocks that someone else changed while the person was changing them too. */
   conflicts: string[] = [];
   /**
-   * The blocks that the person's latest played typing changed, as they were before, or null if it added them.
-   * If that version is dropped before it is heard, or fails later, these give the typing back.
+   * The blocks that the person's latest played typing changed, by id. If that version is dropped before it is
+   * heard, or fails later, these give the typing back.
    */
-  beforePlay: Record<string, Block | null> = {};
+  played: Record<string, { before?: Block; after?: Block }> = {};
   readonly steps = new Steps();
   readonly asked = new Set<Asked>();
   /** The results of a gesture that is on its way. Their blocks' ids are known for certain. */
@@ -60,11 +60,9 @@ export class Draft {
 
   /** Undefined if the head says it all. */
   get saved(): Saved | undefined {
-    const { head, mine, version, playing, conflicts, beforePlay } = this;
-    const mayBeDropped = playing && Object.keys(beforePlay).length > 0;
-    return this.isUnplayed || mayBeDropped
-      ? { head, mine, version, playing, conflicts, beforePlay }
-      : undefined;
+    const { head, mine, version, playing, conflicts, played } = this;
+    const mayBeDropped = playing && Object.keys(played).length > 0;
+    return this.isUnplayed || mayBeDropped ? { head, mine, version, playing, conflicts, played } : undefined;
   }
 
   /** Keystrokes that come close together are undone together. `at` is in milliseconds. */
@@ -110,11 +108,14 @@ export class Draft {
     };
     const wentBack = version > 0 && version < this.version;
     if (head.text !== this.head.text) {
-      const mayBeDropped = (wentBack || this.playing !== undefined) && !this.expected.includes(head);
+      const [isGesture, earlier] = [this.expected.includes(head), this.played];
+      const mayBeDropped = (wentBack || this.playing !== undefined) && !isGesture;
       const base = own ? head.blocks : mayBeDropped ? this.baseFor(head) : this.head.blocks;
+      if (own) this.notePlayed(head, () => true);
+      else if (isGesture) this.notePlayed(head, (id) => id in earlier);
       // After a reload, a waiting version that brings what was typed here is this tab's own as well.
-      if (own || (origin === "hand" && playing && !this.expected.includes(head))) this.notePlayed(head, !own);
-      else if (origin !== "hand" && !wentBack && !(this.playing && playing)) this.beforePlay = {};
+      else if (origin === "hand" && playing) this.notePlayed(head, (_, ...states) => keepsChange(...states));
+      else if (origin !== "hand" && !wentBack && !(this.playing && playing)) this.played = {};
       this.rebase(base, head);
     }
     this.version = version;
@@ -144,27 +145,24 @@ export class Draft {
     this.show(outline);
   }
 
-  private notePlayed(played: Outline, onlyTyped: boolean): void {
-    const [before, after, typed] = [byId(this.head.blocks), byId(played.blocks), byId(this.mine.blocks)];
-    const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
-      (id) =>
-        !isSame(before.get(id), after.get(id)) &&
-        (!onlyTyped || keepsChange(before.get(id), after.get(id), typed.get(id))),
-    );
-    const stillWaiting = this.playing ? this.beforePlay : {};
-    this.beforePlay = {
-      ...Object.fromEntries(changed.map((id) => [id, before.get(id) ?? null])),
-      ...stillWaiting,
-    };
+  /** `isOwn` is given a changed block's id, and that block in the old head, the new one and the editor. */
+  private notePlayed(head: Outline, isOwn: (id: string, ...states: (Block | undefined)[]) => boolean): void {
+    const [old, fresh, typed] = [byId(this.head.blocks), byId(head.blocks), byId(this.mine.blocks)];
+    const unheard = this.playing || this.expected.includes(head) ? this.played : {};
+    this.played = { ...unheard };
+    for (const id of new Set([...old.keys(), ...fresh.keys()])) {
+      const [before, after] = [old.get(id), fresh.get(id)];
+      if (!isSame(before, after) && isOwn(id, before, after, typed.get(id)))
+        this.played[id] = { before: (unheard[id] ?? { before }).before, after };
+    }
   }
 
   /** Where the next version lacks the person's change, that change counts as not played. */
   private baseFor(next: Outline): Block[] {
     const [base, arrived] = [byId(this.head.blocks), byId(next.blocks)];
-    for (const [id, stored] of Object.entries(this.beforePlay)) {
-      const [old, now, other] = [stored ?? undefined, base.get(id), arrived.get(id)];
-      if (keepsChange(old, now, other)) continue;
-      if (old) base.set(id, old);
+    for (const [id, { before, after }] of Object.entries(this.played)) {
+      if (keepsChange(before, after, arrived.get(id))) continue;
+      if (before) base.set(id, before);
       else base.delete(id);
     }
     return [...base.values()];
