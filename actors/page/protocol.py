@@ -214,6 +214,7 @@ class Activate(ToPage[Activated], method="activate"):
     beats_per_bar: float
     join: Beat | None
     amends: int | None = None
+    problems: tuple[Problem, ...] = ()  # those of the check, and what the outputs have added
 
 
 @dataclass(frozen=True)

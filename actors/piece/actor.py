@@ -8,7 +8,16 @@ import trio
 
 from backline.actors.outputs.registry import Outputs
 from backline.actors.page.messages import AwaitReturn, CallPage, Reintroduce
-from backline.actors.page.protocol import FAVORITES, HEAD, Activate, Activated, Beat, Head, HeardVersion
+from backline.actors.page.protocol import (
+    FAVORITES,
+    HEAD,
+    Activate,
+    Activated,
+    Beat,
+    Head,
+    HeardVersion,
+    Problem,
+)
 from backline.actors.runtime.actor import Actor, Context, handles, handles_aside
 from backline.actors.runtime.messages import Hush, Json, News, Refusal, StoppedFirst
 from backline.actors.runtime.ref import Ref
@@ -167,7 +176,7 @@ class Piece(Actor):
         else:
             version = await self._add(change, code, parent)
         waiting = self._state.waiting
-        activated = await self._play(version, change.timing, change.epoch)
+        activated = await self._play(version, checked, change.timing, change.epoch)
         self._state.error = None
         changed = verdict(version, checked, activated)
         if waiting and waiting.version == version.parent and activated.bar < waiting.bar:
@@ -210,7 +219,7 @@ class Piece(Actor):
         version = await self._add(change, code, before)
         self.context.publish(Amended(before.id, version.id))
         timing = Timing(glide_bars=change.timing.glide_bars)
-        return verdict(version, checked, await self._play(version, timing, change.epoch, before.id))
+        return verdict(version, checked, await self._play(version, checked, timing, change.epoch, before.id))
 
     async def _code_after(self, change: Change, head: Version | None) -> tuple[str, Version | None]:
         """The new code, and the version that it comes from."""
@@ -240,14 +249,19 @@ class Piece(Actor):
         return Changed("stopped", version.id, checked.bpm, checked.cps, checked.problems)
 
     async def _play(
-        self, version: Version, timing: Timing, epoch: int, amends: int | None = None
+        self, version: Version, checked: Checked, timing: Timing, epoch: int, amends: int | None = None
     ) -> Activated:
         """Lets the staged code take over. A page with no music joins the beat that the transport has kept."""
         beat = None
         if self._state.phase != "playing" and (clock := await self._transport.ask(GetClock())).tempo:
             beat = Beat(clock.tempo.segments, clock.generation)
         order = Activate(
-            version.id, **asdict(timing), beats_per_bar=beats_per_bar(version.code), join=beat, amends=amends
+            version.id,
+            **asdict(timing),
+            beats_per_bar=beats_per_bar(version.code),
+            join=beat,
+            amends=amends,
+            problems=tuple(Problem(**each) for each in checked.problems),
         )
         activated = await self._page.ask(CallPage(order, epoch=epoch))
         self.stops.check(epoch)
@@ -264,8 +278,8 @@ class Piece(Actor):
                     return
                 if not (head := await self._head()):
                     raise Refusal("There is no version to play.")
-                await self._checker.check(head.code, stage=True)
-                activated = await self._play(head, Timing(), epoch)
+                checked = await self._checker.check(head.code, stage=True)
+                activated = await self._play(head, checked, Timing(), epoch)
         text = f"Version {head.id} is back, in a new page."
         if activated.playback.audio == "locked":
             text = f"Version {head.id} is in a new page, and plays once the person clicks there."

@@ -38,6 +38,11 @@ async def test_hand_edits_are_checked_stored_and_reported(home):
         await tab.click("#stop")
         await state_when(model, lambda state: not state["playing"])
 
+        # What only an output can know is shown too.
+        await tab.type_code(f"{PIECE}\nkeys: note(60).midi('absent')")
+        await tab.click("#play")
+        await tab.shows(".banner.problem", "absent")
+
 
 async def test_typing_keeps_its_track_and_undo_takes_back_only_the_persons_own(home):
     bass = 'bass: note("c2")\n  .s("sine")\n  .lpf(800)'

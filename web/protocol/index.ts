@@ -74,6 +74,7 @@ export type Activate = {
   beats_per_bar: number;
   join: Beat | null;
   amends?: number | null;
+  problems?: Array<Problem>;
 };
 
 export type Waiting = {

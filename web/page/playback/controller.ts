@@ -105,7 +105,7 @@ export class PlaybackController {
     if (!staged) throw new Error(RELOADED);
     if (staged.stops !== this.stops) throw new Error(STOPPED);
     this.hasUntoldStop = false;
-    const given = { ...staged, order };
+    const given = { ...staged, order, problems: order.problems?.length ? order.problems : staged.problems };
     const answer = await this.give(given);
     this.around.showVersion(given, true);
     return { bar: answer.bar, seconds: answer.seconds, playback: this.playback };
@@ -209,7 +209,7 @@ export class PlaybackController {
   private fault(fault: Frame.Fault): void {
     const given = this.versions.find(fault.version);
     // The reply to the change has said what is wrong with this track.
-    const isKnown = given?.problems.some(({ track }) => track === fault.problem.track);
+    const isKnown = given?.problems.some(({ track }) => (track ?? undefined) === fault.problem.track);
     if (!given || (isKnown && !fault.fatal)) return;
     if (fault.fatal) this.versions.drop(given);
     this.around.showFault(fault);

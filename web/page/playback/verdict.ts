@@ -18,7 +18,7 @@ function soundProblem(trial: Passed, use: SoundUse, loaded: Loaded, trackName: s
 }
 
 /** `known` are the problems of what plays now. */
-export function judge(trial: Passed, loaded: Loaded[], known: Problem[] = []): Verdict {
+export function judge(trial: Passed, loaded: Loaded[], known: { message: string }[] = []): Verdict {
   const missing = new Map<string, Problem>();
   const standIns = new Set<string>();
   let sounds = trial.tracks.some((track) => track.needsNoFile);

@@ -1,6 +1,5 @@
 /** The versions that the stage has been given since the last stop, and what became of each. */
-import type { Problem } from "../../common/sandbox-messages";
-import type { Activate, Playback, Waiting } from "../../protocol";
+import type { Activate, Playback, Problem, Waiting } from "../../protocol";
 import type { Passed } from "./verdict";
 
 /** How many of the versions that were heard are kept to go back to, and how many others are remembered. */

@@ -163,12 +163,12 @@ export function Mixer() {
   if (!tracks.value?.length) return <NoTracks />;
   return (
     <div class="mixer">
+      <Refusal />
       <div class="strips" onWheel={onWheel}>
         {tracks.value.map((track, index) => (
           <Strip key={track.id} code={intended.value.text} track={track} index={index} />
         ))}
       </div>
-      <Refusal />
     </div>
   );
 }
