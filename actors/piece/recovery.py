@@ -44,7 +44,7 @@ class Recovery:
             return
         try:
             if not await self._page.ask(Revive(), 2 * SETUP_SECONDS):
-                self._give_up("The page was closed, so the music stopped.")
+                self._give_up("The page was closed or has hung, so the music stopped.")
                 return
         except Refusal as refusal:
             if self._revivals == MOST_REVIVALS:

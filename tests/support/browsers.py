@@ -26,8 +26,8 @@ FIREFOX_OFF = """
     browser.preonboarding.enabled browser.region.update.enabled browser.safebrowsing.malware.enabled
     browser.safebrowsing.phishing.enabled browser.shell.checkDefaultBrowser
     datareporting.healthreport.uploadEnabled datareporting.policy.dataSubmissionEnabled
-    dom.push.connection.enabled extensions.update.enabled media.gmp-manager.updateEnabled network.captive-
-    portal-service.enabled network.connectivity-service.enabled network.proxy.allow_bypass
+    dom.push.connection.enabled extensions.update.enabled media.gmp-manager.updateEnabled
+    network.captive-portal-service.enabled network.connectivity-service.enabled network.proxy.allow_bypass
     network.proxy.failover_direct toolkit.telemetry.enabled
 """
 
