@@ -3,10 +3,17 @@ import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { hasUnsentEdits } from "./actions";
 import { claimDraft, store, storedDraft } from "./editor/storage";
 import { sendChange } from "./hand-edits";
+import { notice } from "./notices";
 import { objectionTo } from "./playback/checker";
 import { controller } from "./playback/setup";
 import { barNow, hasMusic, head, isStandby } from "./state";
 import { Changes } from "./text/changes";
+
+const NOT_KEPT = {
+  title: "Typing not saved",
+  text: "The browser's storage is full, so a reload would lose what you have not played.",
+  bad: true,
+};
 
 export const draft = storedDraft();
 const revision = signal(0);
@@ -14,7 +21,11 @@ const revision = signal(0);
 /** Call it after every change of `draft`. */
 export function draftChanged(): void {
   revision.value = revision.peek() + 1;
-  store(draft);
+  try {
+    store(draft);
+  } catch {
+    notice.value = NOT_KEPT;
+  }
 }
 
 function following<Value>(read: () => Value) {
