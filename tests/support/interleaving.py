@@ -5,7 +5,8 @@ import re
 from itertools import count
 
 from tests.support.home import until
-from tests.support.views import open_view, type_after
+from tests.support.page import state_when
+from tests.support.views import open_view, type_after, whole_text
 
 STEPS_A_ROUND = 6
 TRACK = re.compile(r"^_?\$: .*(tag\d+x).*$", re.MULTILINE)
@@ -19,7 +20,7 @@ class Session:
         self.dice, self.numbers = random.Random(seed), count(1001)
         self.owners = {}
         self.typed = {tab: set() for tab in tabs}
-        self.heard = set()
+        self.heard = {}
 
     def track(self):
         number = next(self.numbers)
@@ -27,7 +28,12 @@ class Session:
         return f'$: note("{notes}").s("sine").lpf(800).tag(\'tag{number}x\')'
 
     async def type(self, tab):
-        tag = self.dice.choice(TRACK.findall(await tab.code()))
+        async def is_up_to_date():
+            return await tab.text(".title span") == f"v{(await self.model.call('get_code'))['version']}"
+
+        # Or the track might go between placing the cursor and the first key, when it holds no typing yet.
+        await until(is_up_to_date)
+        tag = self.dice.choice(TRACK.findall(await whole_text(tab)))
         mark = f".pan(.{next(self.numbers)})"
         self.owners[mark] = tag
         self.typed[tab].add(mark)
@@ -41,6 +47,7 @@ class Session:
 
     async def stop(self, tab):
         await tab.click("#stop")
+        await state_when(self.model, lambda state: not state["playing"] and not state.get("waiting"))
 
     async def reload(self, tab):
         await tab.do(lambda page: page.reload())
@@ -51,33 +58,31 @@ class Session:
         tracks = [each[0] for each in TRACK.finditer(current.text)]
         taken = tracks.pop(self.dice.randrange(len(tracks)))
         put = self.dice.choice([[taken, self.track()], [taken + ".room(.1)"], [self.track()], [taken]])
-        for track in put[: max(5 - len(tracks), 1)]:
+        for track in put[: max(5 - len(tracks), 0)]:
             tracks.insert(self.dice.randrange(len(tracks) + 1), track)
         code = "\n".join(["setcps(.25)", *tracks])
         at = self.dice.choice(["now", "phrase"])
         await self.model.attempt("set_code", code=code, at=at, phrase_bars=2, base=current["version"])
 
     async def judge(self):
+        current = (await self.model.call("get_session_state"))["version"]
         for version in (await self.model.call("list_history", limit=40))["versions"]:
-            if (
-                version["seconds_played"]
-                or version["id"] == (await self.model.call("get_session_state"))["version"]
-            ):
-                self.heard.add((await self.model.call("get_code", version=version["id"])).text)
+            if version["id"] not in self.heard and (version["seconds_played"] or version["id"] == current):
+                self.heard[version["id"]] = (await self.model.call("get_code", version=version["id"])).text
         for tab in self.tabs:
-            text = await tab.code()
+            text = await whole_text(tab)
             tags = re.findall(r"tag\d+x", text)
             assert len(tags) == len(set(tags)), f"a track is doubled in\n{text}"
             for mark, tag in self.owners.items():
                 holders = [line for line in text.splitlines() for _ in range(line.count(mark))]
                 assert len(holders) < 2 and all(tag in line for line in holders), f"{mark} moved in\n{text}"
-                is_owed = mark in self.typed[tab] and not any(mark in code for code in self.heard)
+                is_owed = mark in self.typed[tab] and not any(mark in code for code in self.heard.values())
                 assert holders or not is_owed, f"{mark} is lost from\n{text}"
 
     async def is_true(self, tab):
         """A tab that offers nothing to discard shows what the daemon has."""
         has_typing = await tab.do(lambda page: page.locator("#discard").count())
-        return has_typing or await tab.code() == (await self.model.call("get_code")).text
+        return has_typing or await whole_text(tab) == (await self.model.call("get_code")).text
 
 
 async def interleave(model, tab, seed, rounds):

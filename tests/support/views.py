@@ -3,6 +3,7 @@
 from tests.support.home import until
 
 VIEWS = ("code", "mixer", "timeline", "history", "rig", "show")
+EDITOR = 'document.querySelector(".cm-content").cmTile.view'
 
 SIXTEEN_TRACKS = """setcpm(122/4)
 const key = "F3:minor"
@@ -58,13 +59,18 @@ async def code_becomes(model, expected):
     return await until(reached, what=seen)
 
 
+async def whole_text(tab):
+    """`Tab.code` reads only the lines that the editor has drawn."""
+    return await tab.do(lambda page: page.evaluate(f"{EDITOR}.state.doc.toString()"))
+
+
 async def type_after(tab, words, keys):
     """Puts the editor's cursor after the first of these words, and presses the keys."""
-    place = """words => {
-      const view = document.querySelector(".cm-content").cmTile.view;
-      view.dispatch({ selection: { anchor: view.state.doc.toString().indexOf(words) + words.length } });
+    place = f"""words => {{
+      const view = {EDITOR}, at = view.state.doc.toString().indexOf(words);
+      if (at >= 0) view.dispatch({{ selection: {{ anchor: at + words.length }}, scrollIntoView: true }});
       view.focus();
-    }"""
-    await tab.shows(".cm-content", words)
-    await tab.do(lambda page: page.evaluate(place, words))
+      return at >= 0;
+    }}"""
+    await until(lambda: tab.do(lambda page: page.evaluate(place, words)), what=words)
     await tab.do(lambda page: page.keyboard.type(keys))
