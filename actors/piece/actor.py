@@ -1,7 +1,7 @@
 """The piece actor. It puts every change in order, whoever makes it: check, store, play, reply."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import trio
@@ -58,6 +58,8 @@ from .unsent_edits import OfferedEdits
 
 # The longest that a question waits for a page that plays on without its link.
 RETURN_SECONDS = 5.0
+# The longest that changes are held up while music that is back waits for its first bar.
+LONGEST_JOIN_SECONDS = 10.0
 
 
 class Piece(Actor):
@@ -84,6 +86,7 @@ class Piece(Actor):
         self._tracker = PlaybackTracker(context, self._state, self._history, transport, wanted_file)
         self._offered = OfferedEdits(context, self._state, self._history, page, self._tracker.changed.fire)
         self._one_change = trio.Lock()
+        self._waiting_timing = Timing()  # for its fade and glide, should it be given to another page
 
     async def start(self) -> None:
         await self._history.open()
@@ -155,6 +158,8 @@ class Piece(Actor):
         """Also says whether it only amended versions that were there."""
         await self._await_page()
         await self._offered.store(self._show_head)
+        if self._state.put_off:
+            await self._bring_back(change.epoch)
         head = await self._head()
         if change.base is not None and change.base != (head and head.id):
             await self._show_head()
@@ -177,7 +182,8 @@ class Piece(Actor):
             version = await self._add(change, code, parent)
         waiting = self._state.waiting
         activated = await self._play(version, checked, change.timing, change.epoch)
-        self._state.error = None
+        self._state.error, self._state.put_off, self._waiting_timing = None, None, change.timing
+        await self._show_head()
         changed = verdict(version, checked, activated)
         if waiting and waiting.version == version.parent and activated.bar < waiting.bar:
             fate = "comes in with this change" if isinstance(change.what, Edits) else "is replaced"
@@ -194,19 +200,22 @@ class Piece(Actor):
         """A gesture or a tempo is heard now, and the change that waits gets it too and keeps its bar."""
         what, now = change.what, None
         playing = await self._history.get(self._state.heard) if self._state.heard else None
+        playing_code, is_for_both = None, code != waiting.code
         if playing and isinstance(what, Gesture) and what.playing_code:
-            with suppress(Refusal):  # as when the waiting change has just taken over
-                await self._amend(change, cleaned(what.playing_code), playing)
+            playing_code = cleaned(what.playing_code)
         elif playing and isinstance(what, NewTempo) and not change.timing.every_bars:
+            playing_code, _ = await self._code_after(change, playing)
+            is_for_both = tempo_as_written(playing.code) == tempo_as_written(waiting.code)
+        if playing and playing_code:
             try:
-                now = await self._amend(change, (await self._code_after(change, playing))[0], playing)
+                now = await self._amend(change, playing_code, playing)
             except Refusal:
-                if self._state.heard != waiting.id:
+                if self._state.heard != waiting.id or not is_for_both:  # unless that has just taken over
                     raise
-            if now and tempo_as_written(playing.code) != tempo_as_written(waiting.code):
-                return with_note(
-                    now, f"Version {waiting.id} still waits for bar {bar:g}, with its own tempo."
-                )
+        if now and not is_for_both:
+            return with_note(
+                now, f"Version {waiting.id} still waits for bar {bar:g}, with a value of its own."
+            )
         later = await self._amend(change, code, waiting)
         if later.status != "scheduled":
             return later
@@ -274,16 +283,36 @@ class Piece(Actor):
         with self.stops.unless_stopped(epoch):
             async with self._one_change:
                 await self._offered.store(self._show_head)
-                if self._state.phase != "needs_music":
-                    return
-                if not (head := await self._head()):
-                    raise Refusal("There is no version to play.")
-                checked = await self._checker.check(head.code, stage=True)
-                activated = await self._play(head, checked, Timing(), epoch)
-        text = f"Version {head.id} is back, in a new page."
-        if activated.playback.audio == "locked":
-            text = f"Version {head.id} is in a new page, and plays once the person clicks there."
+                await self._bring_back(epoch)
+
+    async def _bring_back(self, epoch: int) -> None:
+        """Gives a new page what played, and then the change that waited, for the same bar."""
+        state = self._state
+        if state.phase != "needs_music":
+            return
+        if not state.version:
+            raise Refusal("There is no version to play.")
+        version = await self._history.get(state.version)
+        joined = await self._play(
+            version, await self._checker.check(version.code, stage=True), Timing(), epoch
+        )
+        text = f"Version {version.id} is back, in a new page."
+        if joined.playback.audio == "locked":
+            text = f"Version {version.id} is in a new page, and plays once the person clicks there."
         self.context.publish(News("resumed", text))
+        if not state.put_off:
+            return
+        # Only one version can wait in a page. One that needs a click starts with the later of the two.
+        with trio.move_on_after(min(joined.seconds + 1, LONGEST_JOIN_SECONDS)):
+            await self._tracker.changed.until(lambda: state.heard or not state.report)
+        if (waiting := state.put_off) and state.report:
+            version = await self._history.get(waiting.version)
+            timing = replace(self._waiting_timing, every_bars=0, from_bar=waiting.bar)
+            try:
+                await self._play(version, await self._checker.check(version.code, stage=True), timing, epoch)
+            finally:
+                if state.report:
+                    state.put_off = None
 
     async def _head(self) -> Version | None:
         return await self._history.get(self._state.head) if self._state.head else None

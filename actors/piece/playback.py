@@ -27,6 +27,7 @@ class PlaybackState:
         self.version = version  # plays, or played last
         self.report: Playback | None = None  # None while there is no page to ask
         self.error: Json | None = None
+        self.put_off: Waiting | None = None  # it waited in a page that has gone, and keeps its bar
         self._wanted = wanted and version is not None
         self._is_stale = is_stale
         self._is_reloading = False
@@ -50,7 +51,7 @@ class PlaybackState:
 
     @property
     def waiting(self) -> Waiting | None:
-        return self.report.waiting if self.report and self._wanted else None
+        return (self.put_off or (self.report.waiting if self.report else None)) if self._wanted else None
 
     @property
     def head(self) -> int | None:
@@ -59,21 +60,28 @@ class PlaybackState:
 
     def page_joined(self, report: Playback) -> list[Event]:
         """A new page that is silent is no reason to stay silent."""
+        if report.has_music:
+            self.put_off = None
         return self._take_in(report)
 
     def page_reported(self, report: Playback) -> list[Event]:
         """A page that had the music, and has none now, has given up on it."""
         had_music = self.phase in ("playing", "reloading")
+        if self._is_reloading:  # the page has chosen for itself what comes back
+            self.put_off = None
         events = self._take_in(report)
         return events + (self.stop(by_person=False) if had_music and not report.has_music else [])
 
     def page_left(self, is_reloading: bool) -> list[Event]:
-        self.version = self.head  # a change that was waiting is what comes back
+        if self.heard:
+            self.put_off = self.waiting
+        elif not self.put_off:
+            self.version = self.head
         self.report, self._is_reloading = None, is_reloading
         return []
 
     def stop(self, by_person: bool) -> list[Event]:
-        was_wanted, self._wanted = self._wanted, False
+        was_wanted, self._wanted, self.put_off = self._wanted, False, None
         news = [News("stopped", "The person stopped the music.")] if by_person else []
         return [MusicStopped(by_person), *news] if was_wanted else []
 

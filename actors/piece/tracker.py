@@ -75,7 +75,7 @@ class PlaybackTracker:
             started=state.has_page,
             playing=is_playing,
             version=state.version,
-            waiting=vars(report.waiting) if report and report.waiting else None,
+            waiting=vars(state.waiting) if state.waiting else None,
             audio="no_page" if not report else "running" if report.audio == "running" else "needs_click",
             error=state.error,
             peak_db=round(20 * math.log10(pace.peak), 1) if is_fresh and pace and pace.peak > 0 else None,

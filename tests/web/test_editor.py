@@ -4,7 +4,7 @@ from tests.support.accessibility import assert_accessible
 from tests.support.home import until
 from tests.support.interleaving import interleave
 from tests.support.page import model_and_tab, sounding, state_when
-from tests.support.views import code_becomes, count, type_after
+from tests.support.views import code_becomes, count, type_after, whole_text
 
 PIECE = 'kick: s("bd*4")\nhat: s("hh*8")\nbass: note("c2")'
 
@@ -64,7 +64,8 @@ async def test_typing_keeps_its_track_and_undo_takes_back_only_the_persons_own(h
         await type_after(tab, "lpf(800", "0")
         await model.call("edit_code", edits=[{"old_string": "800", "new_string": "1200"}], base=3)
         await tab.shows(".conflict pre", ".lpf(1200)")
-        assert await tab.code() == code.replace("800", "8000")
+        await type_after(tab, ".room(.5)", ".pan(1)")
+        assert await whole_text(tab) == code.replace("800", "8000").replace("(.5)", "(.5).pan(1)")
         await tab.click("#conflicts button")
         await assert_accessible(tab)
         await tab.click(".conflict .take")

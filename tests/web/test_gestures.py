@@ -188,6 +188,12 @@ async def test_no_gesture_is_lost_and_none_oversteps(home):
         assert (await model.call("get_code", version=10)).text == code
         assert (await model.call("get_code")).text == code + "\n// later"
 
+        await tab.do(lambda page: page.reload())
+        await model.news_of("resumed")
+        await tab.shows("#countdown", "v11")
+        state = await sounding(model)
+        assert (state["version"], state["waiting"]) == (10, {"version": 11, "bar": 256})
+
         # A stop drops it, and no gesture brings the music back.
         await tab.click("#stop")
         await tab.click("[data-track=c] .mute")

@@ -6,7 +6,7 @@ import { sendChange } from "./hand-edits";
 import { notice } from "./notices";
 import { objectionTo } from "./playback/checker";
 import { controller } from "./playback/setup";
-import { barNow, hasMusic, head, isStandby } from "./state";
+import { barNow, hasMusic, head, isStale, isStandby, playback } from "./state";
 import { Changes } from "./text/changes";
 
 const NOT_KEPT = {
@@ -59,10 +59,12 @@ export const heard = following(() => draft.playing ?? { version: draft.version, 
 
 function takeInHead(): void {
   const [now, hasUnsent] = [head.value, hasUnsentEdits.value];
+  // Only the daemon would say that a waiting change has taken over.
+  const hasBegun = isStale.value && !playback.value.waiting;
   // A daemon that is back shows its old head before it has stored what was played without it.
   if (!now || (now.version && hasUnsent && draft.version === 0)) return;
   untracked(() => {
-    draft.arrive(now);
+    draft.arrive(hasBegun ? { ...now, playing: null } : now);
     draftChanged();
   });
 }

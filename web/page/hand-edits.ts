@@ -7,15 +7,16 @@ import { controller } from "./playback/setup";
 import { beatsPerBar } from "./source/metre";
 import { connection, head, isStale } from "./state";
 
-/** With `amends`, it takes the place of that version, and so keeps its bar if that one waits. */
-async function playAlone(code: string, amends: number | null): Promise<Problem | undefined> {
-  const hindrance = whyNotAlone();
+const WAITING = "Backline is away, and a change waits for its bar. Try again once that has begun.";
+
+async function playAlone(code: string, isGesture: boolean): Promise<Problem | undefined> {
+  const hindrance = whyNotAlone() ?? (isGesture && controller.playback.waiting && WAITING);
   if (hindrance) return { message: hindrance };
   const checked = await controller.check({ code, stage: true, grid_bars: 0 });
   if (checked.failure) return checked.failure;
   const beats_per_bar = beatsPerBar(code);
   const atOnce = { every_bars: 0, from_bar: 0, glide_bars: 0, fade_bars: 0 };
-  await controller.activate({ version: 0, ...atOnce, beats_per_bar, join: null, amends });
+  await controller.activate({ version: 0, ...atOnce, beats_per_bar, join: null });
   addUnsentEdit(code);
   head.value = { version: 0, code, label: null, origin: "hand", beats_per_bar, playing: null };
   if (connection.value === "active") greet(); // the daemon is back, or will read this once it is
@@ -30,7 +31,7 @@ export async function sendChange(
   try {
     // A daemon that hangs keeps its link open.
     if (connection.value === "connecting" || isStale.value)
-      return await playAlone(values.code, tool === "adjust_code" ? base : null);
+      return await playAlone(values.code, tool === "adjust_code");
     const { data, failed } = await callTool(tool, { ...values, base: base || undefined });
     return failed ? { ...data, message: data.error } : undefined;
   } catch (error) {

@@ -175,3 +175,9 @@ test("an amended version takes the place of the one that plays or waits, and the
     [3, 4, 4.5],
   ]);
 });
+
+test("a change that replaces music which is about to join begins where that would have", () => {
+  const { lineup } = new Run([{ kind: "add", timing: AT_ONCE, joins: true }]);
+  lineup.start(5);
+  assert.equal(lineup.add(2, { ...AT_ONCE, every_bars: 16 }).from, 5);
+});

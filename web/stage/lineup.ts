@@ -76,8 +76,10 @@ export class Lineup<Version> {
 
   /** The latest change wins over one that waits. `joins` means that a start must wait for another's bar line. */
   add(version: Version, timing: Timing, joins = false): Slot<Version> {
+    // While nothing plays, a later line would only prolong the silence.
+    const latest = this.waiting && !this.playing && this.frontier !== undefined ? this.waiting.from : NEVER;
     if (this.waiting) this.end(this.waiting, "replaced");
-    const slot = newSlot(version, this.lineFor(timing), timing.fade_bars, false);
+    const slot = newSlot(version, Math.min(this.lineFor(timing), latest), timing.fade_bars, false);
     this.slots.push(slot);
     this.listener.waiting(slot);
     const counting = this.frontier !== undefined;

@@ -71,7 +71,7 @@ export class Rig {
     else {
       if (playing) this.hear(this.add(playing, "hand"));
       this.tell();
-      this.waiting = this.add(code, "hand");
+      if (code !== this.waiting.code) this.waiting = this.add(code, "hand");
     }
     this.tell();
   }

@@ -58,6 +58,7 @@ class Rig(RuleBasedStateMachine):
     @rule(at_once=st.booleans())
     def change(self, at_once):
         self.versions += 1
+        self.state.put_off = None
         self.activate(self.versions, at_once)
 
     @rule(by_person=st.booleans())
@@ -131,7 +132,12 @@ class Rig(RuleBasedStateMachine):
     @rule()
     def music_resumes(self):
         head = self.state.head
+        if waiting := self.state.put_off:
+            self.activate(self.state.version, at_once=True)
+            self.settle()
+            assert self.state.waiting == waiting and self.plays > self.stopped_up_to
         self.activate(head, at_once=False)
+        self.state.put_off = None
         self.settle()
         assert (self.state.phase, self.waits) == ("playing", head)
 

@@ -67,7 +67,8 @@ export function conflictMarks(): Marks {
     const widget = new Choice(id, theirs && theirs.core + theirs.tail, mine !== undefined);
     return [
       ...(mine && mine.from < mine.to ? [CONTESTED.range(mine.from, mine.to)] : []),
-      Decoration.widget({ widget, block: true, side: end === undefined ? -1 : 1 }).range(end ?? 0),
+      // As one of CodeMirror's block widgets, it would lose the line break after it when the line's end is typed at.
+      Decoration.widget({ widget, side: end === undefined ? -1 : 1 }).range(end ?? 0),
     ];
   });
 }

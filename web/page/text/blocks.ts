@@ -27,7 +27,7 @@ type Start = { at: number; kind: Kind };
 export const LABEL = /^([\p{L}_$][\p{L}\d_$]*)\s*:\s*/u;
 const LABELLED_LINE = /^[\p{L}_$][\p{L}\d_$]*[ \t]*:/gmu;
 const DEFINITION = /^(?:const|let|var|function)\s+([\p{L}_$][\p{L}\d_$]*)/u;
-const REST_OF_LINE = /^(?:[^\S\n]*(?:\/\/.*|\/\*.*?\*\/))*[^\S\n]*(?=\n|$)/;
+const REST_OF_LINE = /^(?:[^\S\n]*(?:\/\/.*|\/\*.*?\*\/|\/))*[^\S\n]*(?=\n|$)/;
 const LINE_BETWEEN = /^(\n?[^\S\n]*)(\/\*.*?(?:\*\/|$)|[^\n]*)/s;
 
 export const textOf = ({ lead, core, tail }: Block) => lead + core + tail;
@@ -110,9 +110,10 @@ export function blocksOf(text: string, previous?: Outline): Block[] {
   let [gap, isInStack] = [`\n${text.slice(0, starts[0]?.at)}`, false];
   for (const [index, { at, kind }] of starts.entries()) {
     const own = text.slice(at, starts[index + 1]?.at);
-    const bare = own.replace(COMMENT_OR_STRING, (found) =>
-      (found[0] === "/" ? " " : "x").repeat(found.length),
-    );
+    // A slash that ends a block is the first half of a comment.
+    const bare = own
+      .replace(/(?<=[\s,;)])\/(?=\s*$)/, " ")
+      .replace(COMMENT_OR_STRING, (found) => (found[0] === "/" ? " " : "x").repeat(found.length));
     const [from, end] = [bare.search(/\S/), bare.trimEnd().length];
     if (from < 0) {
       gap += own;

@@ -7,6 +7,7 @@ import type { Problem } from "../../protocol";
 import type { Outline } from "./blocks";
 import type { Asked, Draft } from "./draft";
 import { outlineOf } from "./identity";
+import { merge } from "./merge";
 import { type Direction, type Step, takenBack } from "./steps";
 
 /** Without a claim, an edit is not compared with what it replaces. */
@@ -62,7 +63,7 @@ export class Changes {
 
   /** The text that the controls stand for. No control starts the music: without any, they edit as typing does. */
   get source(): Outline {
-    return this.around.hasMusic() ? this.draft.head : this.draft.mine;
+    return this.around.hasMusic() ? this.draft.heard : this.draft.mine;
   }
 
   /** `source` with the controls where the person has put them, so that none jumps back while it is checked. */
@@ -141,9 +142,14 @@ export class Changes {
   private async perform(gesture: Gesture, note: (step: Step) => void): Promise<Problem | undefined> {
     const { draft, around } = this;
     for (let tries = 0; tries < MOST_TRIES; tries++) {
-      const [isHeard, stops, { version }] = [!gesture.isTyping && around.hasMusic(), around.stops(), draft];
-      const text = () => (isHeard ? draft.head : draft.mine);
-      const isOutdated = () => stops !== around.stops() || version !== draft.version;
+      const [isHeard, stops, { version, playing }] = [
+        !gesture.isTyping && around.hasMusic(),
+        around.stops(),
+        draft,
+      ];
+      const text = () => (isHeard ? draft.heard : draft.mine);
+      const isOutdated = () =>
+        stops !== around.stops() || version !== draft.version || playing?.version !== draft.playing?.version;
       const before = text();
       const edit = gesture.edit(before);
       if (!edit) return GONE;
@@ -154,9 +160,9 @@ export class Changes {
       if (objection) return { message: objection };
       const after = this.expect(edit, before);
       if (isHeard) {
-        const playing = await this.editPlaying(gesture);
+        const waiting = playing && (await this.editWaiting(gesture, before, after));
         if (isOutdated()) continue;
-        const refusal = await around.adjust(edit.code, playing, gesture.label);
+        const refusal = await around.adjust(waiting ?? edit.code, playing && edit.code, gesture.label);
         if (refusal && isOutdated()) continue;
         if (refusal) return refusal;
       } else {
@@ -169,14 +175,14 @@ export class Changes {
     return BUSY;
   }
 
-  /** While the head waits for its bar, a gesture also goes into what plays, if it fits there. */
-  private async editPlaying(gesture: Gesture): Promise<string | undefined> {
-    const before = this.draft.playing?.outline;
-    const edit = before && gesture.edit(before);
-    if (!edit || edit.code === before.text) return undefined;
-    if (edit.claim && (await this.around.objection(before.text, edit.code, edit.claim, gesture.bar)))
-      return undefined;
-    return this.expect(edit, before).text;
+  /** A change that waits gets the gesture too, unless it has changed that very control itself. */
+  private async editWaiting(gesture: Gesture, before: Outline, after: Outline): Promise<string> {
+    const { head } = this.draft;
+    const edit = merge(before.blocks, head, after).conflicts.length ? undefined : gesture.edit(head);
+    if (!edit || edit.code === head.text) return head.text;
+    const objection =
+      edit.claim && (await this.around.objection(head.text, edit.code, edit.claim, gesture.bar));
+    return objection ? head.text : this.expect(edit, head).text;
   }
 
   private expect({ code }: Edit, previous: Outline): Outline {

@@ -6,10 +6,14 @@ export type Change = { from: number; to: number; insert: string };
 /** `before` and `after` are the items of the two lists that lie between the same common items. */
 export type Stretch<Item> = { isCommon: boolean; before: Item[]; after: Item[] };
 
-/** A method with its dot and bracket, a number or a word, a line break, a space, or any other character. */
-const TOKEN = /\.[\p{L}_$][\p{L}\d_$]*\(?|\d*\.\d+|[\p{L}\d_$#]+|[^\S\n]+|./gsu;
+/**
+ * A method with its dot and bracket, a number or a word, a space, or any other character. A call with one number
+ * is kept whole, or `.pan(1)` put before `.pan(2)` would be read as `1).pan(` put inside it.
+ */
+const TOKEN = /\.[\p{L}_$][\p{L}\d_$]*(?:\((?:[-\d.]+\))?)?|\d*\.\d+|[\p{L}\d_$#]+|[^\S\n]+|./gsu;
 /** Beyond this many differences, the whole of what lies between the first and the last counts as replaced. */
 const MOST_DIFFERENCES = 600;
+const MOST_REWRITTEN = 1 / 3;
 /** Text that adds a method to a chain leaves the words beside it alone. */
 const NEW_LINK = /^\s*\.[\p{L}_$]/u;
 const BETWEEN_LINKS = /(?<=\))(?=\s*\.[\p{L}_$])/u;
@@ -92,20 +96,32 @@ function collide(one: Change, other: Change, end: number): boolean {
   return !insertions.length || !insertions.every(standsAlone);
 }
 
-/** Undefined if both have changed the same words. Where both add to a chain, theirs comes first. */
-export function mergeText(base: string, mine: string, theirs: string): string | undefined {
-  if (mine === base || mine === theirs) return theirs;
-  if (theirs === base) return mine;
+/** Where both have changed the same words it keeps mine. Where both add to a chain, theirs comes first. */
+export function mergeText(
+  base: string,
+  mine: string,
+  theirs: string,
+): { text: string; hasConflict: boolean } {
+  if (mine === base || mine === theirs) return { text: theirs, hasConflict: false };
+  if (theirs === base) return { text: mine, hasConflict: false };
   const arrived = changesIn(base, theirs);
   const own = changesIn(base, mine).filter((change) => {
     const index = arrived.findIndex((other) => united(change, other));
     if (index >= 0) arrived[index] = united(change, arrived[index] as Change) as Change;
     return index < 0;
   });
-  if (own.some((change) => arrived.some((other) => collide(change, other, base.length)))) return undefined;
-  const isComment = ({ insert }: Change) => Number(/^\s*\/\//.test(insert));
-  const all = [...arrived, ...own].sort(
+  const fitting = arrived.filter((other) => !own.some((change) => collide(change, other, base.length)));
+  const hasConflict = fitting.length < arrived.length;
+  // Of a text that they have written anew, what happens to fit would make no sense.
+  const rewritten = arrived.reduce((sum, { from, to }) => sum + to - from, 0) / base.length;
+  if (hasConflict && rewritten > MOST_REWRITTEN) return { text: mine, hasConflict };
+  const isComment = ({ insert }: Change) => Number(/^\s*\//.test(insert));
+  const all = [...fitting, ...own].sort(
     (a, b) => a.from - b.from || a.to - b.to || isComment(a) - isComment(b),
   );
-  return all.reduceRight((text, { from, to, insert }) => text.slice(0, from) + insert + text.slice(to), base);
+  const text = all.reduceRight(
+    (made, { from, to, insert }) => made.slice(0, from) + insert + made.slice(to),
+    base,
+  );
+  return { text, hasConflict };
 }

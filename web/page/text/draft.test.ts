@@ -161,6 +161,25 @@ const MERGES: [string, { base: string; keys: string; theirs: string; result: str
         conflicts: 1,
       },
     ],
+    [
+      "tracks that all change and swap places",
+      {
+        base: '$: s("bd*4").gain(.8)\n\n$: s("hh*8")‸.gain(.8)\n\n$: s("~ sd").gain(.8)',
+        keys: ".speed(2",
+        theirs: '$: s("~ cp").gain(.8)\n\n$: s("bd*2").gain(.8)\n\n$: s("[~ hh]*4").gain(.8)',
+        result: '$: s("~ cp").gain(.8)\n\n$: s("bd*2").gain(.8)\n\n$: s("[~ hh]*4").speed(2.gain(.8)',
+      },
+    ],
+    [
+      "the same word, and another of that track",
+      {
+        base: 'a: n("0").scale("A:minor").s("square").lpf(80‸)',
+        keys: "0",
+        theirs: 'a: n("0").scale("A:dorian").s("square").lpf(1200)',
+        result: 'a: n("0").scale("A:dorian").s("square").lpf(800)',
+        conflicts: 1,
+      },
+    ],
   ];
 
 for (const [name, { base, keys, theirs, result, conflicts = 0 }] of MERGES) {
@@ -238,6 +257,22 @@ test("a gesture beside a waiting change is heard at once, and outlasts a stop an
   rig.stop();
   await rig.settle();
   assert.equal(tab.text, `${KICK}.postgain(0.5)`);
+});
+
+test("a waiting change keeps its own value of a control, and undo puts back what was heard", async () => {
+  const [rig, tab] = await playing(`${KICK}.postgain(0.5)`);
+  rig.edit("0.5", "1.2", "bar");
+  await rig.settle();
+  for (const [act, heard] of [
+    [() => fade(tab, tab.idOf("kick"), 0.4), 0.4],
+    [() => tab.changes.takeBack("undo"), 0.5],
+  ] as const) {
+    await Promise.all([act(), rig.settle()]);
+    assert.deepEqual(
+      [rig.current?.code, rig.waiting?.code],
+      [`${KICK}.postgain(${heard})`, `${KICK}.postgain(1.2)`],
+    );
+  }
 });
 
 test("typing and a gesture on one line, and typing that goes on after a play, make one line", async () => {

@@ -54,6 +54,10 @@ export class Draft {
     return Object.assign(new Draft(), { head, mine: outlineOf(stored.text, { previous: head }) });
   }
 
+  get heard(): Outline {
+    return this.playing?.outline ?? this.head;
+  }
+
   get isUnplayed(): boolean {
     return this.mine.text !== this.head.text;
   }

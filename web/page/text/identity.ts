@@ -1,4 +1,5 @@
 /** Which block of a new text is which block of an earlier one. That is all the identity that a track has. */
+import { COMMENT_OR_STRING } from "../../common/syntax";
 import { type Block, blocksOf, isCode, LABEL, nameOfBlock, type Outline } from "./blocks";
 import { align } from "./diff";
 
@@ -15,20 +16,43 @@ const bodyOf = ({ kind, core }: Block) =>
   kind === "statement" ? core.replace(LABEL, "") : core.replace(HUSHES, "");
 const contentOf = (block: Block) => `${sortOf(block)} ${bodyOf(block)}`;
 
-function wordsOf(block: Block): Map<string, string[]> {
-  return Map.groupBy(bodyOf(block).match(/[\p{L}\d_#]+/gu) ?? [], String);
+/** `names` are the words in its strings, such as sounds and notes. They say more than methods and numbers do. */
+function wordsOf(block: Block) {
+  const body = bodyOf(block);
+  const strings = body.match(COMMENT_OR_STRING)?.filter((found) => found[0] !== "/") ?? [];
+  const counted = (words: string[] | null) => ({
+    count: words?.length ?? 0,
+    twins: Map.groupBy(words ?? [], String),
+  });
+  return {
+    all: counted(body.match(/[\p{L}\d_#]+/gu)),
+    names: counted(strings.join().match(/\p{L}[\p{L}\d_#]*/gu)),
+  };
 }
 
-/** By the words that two blocks share. If those are many, it does not count what only one has added. */
-function likeness(one: Map<string, string[]>, other: Map<string, string[]>) {
-  const count = (words: Map<string, string[]>) =>
-    [...words.values()].reduce((sum, { length }) => sum + length, 0);
+type Words = ReturnType<typeof wordsOf>;
+
+function overlap(one: Words["all"], other: Words["all"]) {
   let shared = 0;
-  for (const [word, { length }] of one) shared += Math.min(length, other.get(word)?.length ?? 0);
-  const counts = [count(one), count(other)] as const;
-  const [ofShorter, ofBoth] = [shared / Math.min(...counts), (2 * shared) / (counts[0] + counts[1])];
-  const isClose = (shared >= MANY_WORDS ? ofShorter : ofBoth) >= ALIKE_ELSEWHERE;
-  return { ofBoth, isClose, isNear: ofShorter > ALIKE_IN_PLACE };
+  for (const [word, { length }] of one.twins) shared += Math.min(length, other.twins.get(word)?.length ?? 0);
+  const shorter = Math.min(one.count, other.count);
+  return {
+    shared,
+    ofShorter: shorter ? shared / shorter : 1,
+    ofBoth: (2 * shared) / (one.count + other.count) || 0,
+  };
+}
+
+/** If two blocks share many words, it does not count what only one has added. */
+function likeness(one: Words, other: Words) {
+  const [all, names] = [overlap(one.all, other.all), overlap(one.names, other.names)];
+  const isNear = all.shared > 0 && all.ofShorter > ALIKE_IN_PLACE && names.ofShorter > 0;
+  return {
+    score: all.ofBoth + names.ofBoth,
+    isNear,
+    isClose: isNear && (all.shared >= MANY_WORDS ? all.ofShorter : all.ofBoth) >= ALIKE_ELSEWHERE,
+    hasSameNames: isNear && names.shared > 0 && names.ofShorter >= ALIKE_ELSEWHERE,
+  };
 }
 
 /** Gives the blocks of a new text the ids of known ones, each id at most once. */
@@ -70,20 +94,32 @@ class Pairing {
     }
   }
 
-  byLikeness(fresh: Block[], known: Block[], enough: "isNear" | "isClose"): void {
-    const [blocks, matches] = [this.unpaired(fresh), this.free(known)];
+  /** The best pairs are made first, wherever they are. `places` are the stretches that have changed. */
+  byLikeness(places: { before: Block[]; after: Block[] }[]): void {
+    const [blocks, matches] = [this.unpaired(this.fresh), this.free(this.known)];
     if (blocks.length * matches.length > MOST_PAIRS) return;
-    const words = new Map([...blocks, ...matches].map((block) => [block, wordsOf(block)]));
-    const candidates = blocks.flatMap((block) =>
-      matches.flatMap((match) => {
-        if (sortOf(block) !== sortOf(match)) return [];
-        const [name, other] = [nameOfBlock(block), nameOfBlock(match)];
-        const alike = likeness(words.get(block) ?? new Map(), words.get(match) ?? new Map());
-        const isSame = name && other ? name === other || alike.isClose : alike[enough];
-        return isSame ? { block, match, alike: alike.ofBoth || 0 } : [];
+    const placeOf = new Map(
+      places.flatMap((place) => [...place.before, ...place.after].map((block) => [block, place])),
+    );
+    const described = (block: Block) => ({
+      block,
+      name: nameOfBlock(block),
+      words: wordsOf(block),
+      place: placeOf.get(block),
+    });
+    const known = matches.map(described);
+    const candidates = blocks.map(described).flatMap((one) =>
+      known.flatMap((other) => {
+        if (sortOf(one.block) !== sortOf(other.block)) return [];
+        const { score, isNear, isClose, hasSameNames } = likeness(one.words, other.words);
+        const isInPlace = one.place !== undefined && one.place === other.place;
+        const isAlike = isInPlace ? isNear : isClose || (hasSameNames && places.length > 0);
+        const isSame = one.name && other.name ? one.name === other.name || isClose : isAlike;
+        return isSame ? { block: one.block, match: other.block, score, isInPlace } : [];
       }),
     );
-    for (const { block, match } of candidates.sort((a, b) => b.alike - a.alike))
+    candidates.sort((a, b) => b.score - a.score || Number(b.isInPlace) - Number(a.isInPlace));
+    for (const { block, match } of candidates)
       if (!block.id && !this.taken.has(match.id)) this.pair(block, match);
   }
 
@@ -136,11 +172,9 @@ export function outlineOf(text: string, { piece, previous, isOneStep, others = [
     pairing.byName();
     const changed = pairing.inOrder();
     pairing.byContent();
-    for (const { before, after } of known === previous ? changed : []) {
-      pairing.byLikeness(after, before, "isNear");
-      if (isOneStep) pairing.byPlace(after, before);
-    }
-    pairing.byLikeness(blocks, known.blocks, "isClose");
+    pairing.byLikeness(known === previous ? changed : []);
+    if (isOneStep && known === previous)
+      for (const { before, after } of changed) pairing.byPlace(after, before);
   }
   for (const block of blocks) block.id ||= crypto.randomUUID();
   return { text, blocks };

@@ -54,6 +54,9 @@ class Session {
   private byClient = new Set<string>();
   /** Tabs whose text may differ from the piece for a reason other than an addition. */
   private touched = new Set<Tab>();
+  /** Tabs whose typing a change has cut into two steps, so that an undo would leave half a word. */
+  private wasCut = new Set<Tab>();
+  private wasResolved = false;
   private grabbed = new Map<Tab, { id: string; tag: string }>();
 
   constructor(private style: "labels" | "anonymous" | "stack") {
@@ -82,7 +85,7 @@ class Session {
     return mark;
   }
 
-  private type(kind: Action["kind"], tab: Tab, dice: number): void {
+  private async type(kind: Action["kind"], tab: Tab, dice: number): Promise<void> {
     const whole = pick(this.tracksIn(tab.text), dice);
     if (!whole) return;
     const track = whole.replace(/,?( *\/\/.*)?$/, "");
@@ -101,9 +104,16 @@ class Session {
       "new line": `\n  .${mark}(1)`,
       word: `${mark} `,
     };
-    const after = kind === "word" ? track.slice(0, track.indexOf('"') + 1) : track;
+    const first = track.slice(0, track.indexOf('x")') + 3);
+    const after = kind === "word" ? track.slice(0, track.indexOf('"') + 1) : dice % 2 ? first : track;
     tab.cursor = tab.text.indexOf(track) + (kind === "comment" ? whole : after).length;
-    tab.type(keys[kind as "link"] ?? ` // ${mark}`, this.count * 1000);
+    const all = keys[kind as "link"] ?? ` // ${mark}`;
+    // Others' changes also arrive between two keys, once there is something to hold the cursor.
+    const early = all.search(/\S/) + 1 + (Math.floor(dice / 11) % 3);
+    tab.type(all.slice(0, early), this.count * 1000);
+    if (dice % 3 && tab.inbox.length) this.wasCut.add(tab);
+    while (dice % 3 && tab.inbox.length) await this.rig.deliver(tab.inbox);
+    tab.type(all.slice(early), this.count * 1000);
   }
 
   private changeByClient(kind: Action["kind"], dice: number): void {
@@ -166,7 +176,7 @@ class Session {
   async act({ kind, tab: number, dice }: Action): Promise<void> {
     const { rig } = this;
     const tab = pick(this.tabs, number);
-    if (TYPING.includes(kind as Loose)) this.type(kind, tab, dice);
+    if (TYPING.includes(kind as Loose)) await this.type(kind, tab, dice);
     else if (CLIENT.includes(kind as Loose)) this.changeByClient(kind, dice);
     else if (kind === "grab" || kind === "release" || kind === "mute") this.gesture(kind, tab, dice);
     else if (kind === "play" || kind === "play on the bar") tab.changes.play(kind === "play" ? "now" : "bar");
@@ -184,7 +194,7 @@ class Session {
         theirs = [...this.byClient].filter(
           (mark) => tab.text.includes(mark) && rig.head?.code.includes(mark),
         );
-        if (!this.touched.has(tab) || dice % 2) tab.changes.takeBack("undo");
+        if (!this.wasCut.has(tab)) tab.changes.takeBack("undo");
       });
       if (!this.wasResolved)
         for (const mark of theirs) assert.ok(tab.text.includes(mark), `undo took ${mark}`);
@@ -192,7 +202,6 @@ class Session {
     else await rig.deliver(kind === "to tab" ? tab.inbox : rig.inbox);
     this.wasResolved ||= kind === "resolve";
   }
-  private wasResolved = false;
 
   judge(): void {
     const { rig, tabs } = this;

@@ -18,14 +18,20 @@ export function isSame(one: Block | undefined, other: Block | undefined): boolea
   return one?.core === other?.core && (one && remarkOf(one)) === (other && remarkOf(other));
 }
 
-function mergeBlock(base: Block | undefined, mine: Block, theirs: Block, isWary: boolean): Block | undefined {
-  if (!base) return isSame(mine, theirs) ? theirs : undefined;
-  if (isWary && new Set([base.core, mine.core, theirs.core]).size === 3) return undefined;
+function mergeBlock(base: Block | undefined, mine: Block, theirs: Block, isWary: boolean) {
+  if (!base) return isSame(mine, theirs) ? { block: theirs } : { block: mine, hasConflict: true };
+  if (isWary && new Set([base.core, mine.core, theirs.core]).size === 3)
+    return { block: mine, hasConflict: true };
   const core = mergeText(base.core, mine.core, theirs.core);
   const remark = mergeText(afterSeparator(base), afterSeparator(mine), afterSeparator(theirs));
-  if (core === undefined || remark === undefined) return undefined;
   const latest = (read: (block: Block) => string) => read(read(mine) === read(base) ? theirs : mine);
-  return { ...theirs, lead: latest(({ lead }) => lead), core, tail: latest(separatorOf) + remark };
+  const block = {
+    ...theirs,
+    lead: latest(({ lead }) => lead),
+    core: core.text,
+    tail: latest(separatorOf) + remark.text,
+  };
+  return { block, hasConflict: core.hasConflict || remark.hasConflict };
 }
 
 /** The kept ids in the order of `first`, with each that only `second` has after the one that it follows there. */
@@ -90,8 +96,8 @@ function attempt(base: Block[], mine: Block[], theirs: Block[], isWary: boolean)
     const isUntouched = isSame(old, own) && (own.kind !== "empty" || old?.lead === own.lead);
     if (!other && isUntouched) continue;
     const merged = other && mergeBlock(old, own, other, isWary);
-    kept.set(id, merged ?? own);
-    if (!merged && (other || (old && isCode(own)))) conflicts.add(id);
+    kept.set(id, merged?.block ?? own);
+    if (merged ? merged.hasConflict : old && isCode(own)) conflicts.add(id);
   }
   // A part cannot stand without its stack.
   for (const part of mine.filter(({ id, kind }) => kind === "part" && kept.has(id) && !arrived.has(id)))

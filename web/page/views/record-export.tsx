@@ -79,6 +79,7 @@ function showExportResult(result: Loose): void {
 
 async function exportMusic({ format, bars, version }: Record<string, string>): Promise<void> {
   closeBox();
+  if (notice.peek()?.title === "Not exported") notice.value = null;
   const order = { format, bars: Number(bars), version: Number(version) };
   const { data, failed } = await callTool("export_music", order).catch((error) => ({
     data: { error: messageOf(error) },

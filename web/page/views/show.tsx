@@ -5,7 +5,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { pieceTitle } from "../gestures";
 import { locked } from "../lock";
 import { requests } from "../requests";
-import { head, playback, topic } from "../state";
+import { hasMusic, head, playback, topic } from "../state";
 import { opensAllRequests, RequestList } from "./requests";
 import { Spectrum } from "./spectrum";
 import { timeOfDay } from "./time";
@@ -33,7 +33,7 @@ export function Caption() {
 function NowPlaying() {
   const running = show.value?.running ? show.value : undefined;
   const { version, audio } = playback.value;
-  const standing = audio === "locked" ? "Click for sound" : version === null ? "Stopped" : "Now playing";
+  const standing = audio === "locked" ? "Click for sound" : hasMusic.value ? "Now playing" : "Stopped";
   const title = running?.now?.title || pieceTitle.value || (head.value ? UNTITLED : "Backline");
   return (
     <section class="now" aria-label="What plays">

@@ -55,9 +55,10 @@ function Countdown() {
   const { beats, beat } = useBeat();
   const { waiting } = playback.value;
   if (!waiting || beat === null) return null;
+  const left = Math.max(Math.ceil(waiting.bar * beats - beat), 1);
   return (
     <div id="countdown" class="chip">
-      v{waiting.version} in {Math.max(Math.ceil(waiting.bar * beats - beat), 1)}
+      v{waiting.version} in {left} {left === 1 ? "beat" : "beats"}
     </div>
   );
 }
