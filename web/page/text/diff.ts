@@ -79,9 +79,8 @@ function united(mine: Change, theirs: Change): Change | undefined {
   if (mine.from !== theirs.from || mine.to !== theirs.to) return undefined;
   if (mine.insert === theirs.insert) return mine;
   if (!isInsertion(mine)) return undefined;
-  const [longer, shorter] = mine.insert.length > theirs.insert.length ? [mine, theirs] : [theirs, mine];
   // As when typing has gone on after it was played.
-  if (/\S\S/.test(shorter.insert) && longer.insert.startsWith(shorter.insert)) return longer;
+  if (/\S\S/.test(theirs.insert) && mine.insert.startsWith(theirs.insert)) return mine;
   if (!NEW_LINK.test(mine.insert) || !NEW_LINK.test(theirs.insert)) return undefined;
   const links = align(theirs.insert.split(BETWEEN_LINKS), mine.insert.split(BETWEEN_LINKS), String);
   const both = links.flatMap(({ isCommon, before, after }) => (isCommon ? before : [...before, ...after]));
