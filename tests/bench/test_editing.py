@@ -21,8 +21,7 @@ def test_in_node(test, settings):
     )
 
 
-async def test_hundreds_of_rounds_in_two_real_tabs(home):
+@pytest.mark.parametrize("seed", [1, 2])
+async def test_hundreds_of_rounds_in_two_real_tabs(home, seed):
     async with model_and_tab(home) as (model, tab):
-        await interleave(
-            model, tab, seed=int(os.environ.get("SEED", 1)), rounds=int(os.environ.get("ROUNDS", 200))
-        )
+        await interleave(model, tab, seed, rounds=100)

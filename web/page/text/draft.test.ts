@@ -275,6 +275,21 @@ test("a waiting change keeps its own value of a control, and undo puts back what
   }
 });
 
+test("a track that came while the page reloaded is one track in what plays and in what waits", async () => {
+  const [rig, tab] = await playing(KICK);
+  rig.edit("bd*4", "bd*2", "bar");
+  tab.typeAfter(KICK, ".pan(1)");
+  await rig.settle();
+  rig.set(lines(KICK, '$: s("cp")'));
+  rig.edit("bd*4", "bd*3", "bar");
+  tab.reload();
+  await rig.settle();
+  tab.typeAfter('s("cp")', ".room(1)");
+  rig.stop();
+  await rig.settle();
+  assert.equal(tab.text, lines(`${KICK}.pan(1)`, '$: s("cp").room(1)'));
+});
+
 test("typing and a gesture on one line, and typing that goes on after a play, make one line", async () => {
   const [rig, tab] = await playing(KICK);
   tab.typeAfter(KICK, ".room(.2)");

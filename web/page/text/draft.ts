@@ -108,7 +108,7 @@ export class Draft {
     const head = own?.outline ?? this.recognise(code, this.head);
     const heard = playing && {
       ...playing,
-      outline: this.recognise(playing.code, this.playing?.outline ?? head),
+      outline: this.recognise(playing.code, this.playing?.outline ?? head, head),
     };
     const wentBack = version > 0 && version < this.version;
     if (head.text !== this.head.text) {
@@ -132,10 +132,10 @@ export class Draft {
     if (this.mine.text !== before.text) this.steps.add({ before, after: this.mine, isHeard: false, at });
   }
 
-  private recognise(code: string, previous: Outline): Outline {
-    const known = [this.head, this.playing?.outline, ...this.expected];
+  private recognise(code: string, previous: Outline, piece?: Outline): Outline {
+    const known = [piece, this.head, this.playing?.outline, ...this.expected];
     const others = [this.mine, this.playing?.outline];
-    return known.find((each) => each?.text === code) ?? outlineOf(code, { previous, others });
+    return known.find((each) => each?.text === code) ?? outlineOf(code, { piece, previous, others });
   }
 
   private rebase(base: Block[], head: Outline): void {

@@ -146,7 +146,7 @@ class Pairing {
 
 export type Origin = {
   /**
-   * The piece that is being typed in. Its blocks are found first, as typing takes odd ways: a line that is
+   * The head, whose blocks are found first where they are unchanged. Typing takes odd ways: a line that is
    * begun in front of a track is one block with it until Enter is pressed.
    */
   piece?: Outline;
@@ -165,6 +165,7 @@ export function outlineOf(text: string, { piece, previous, isOneStep, others = [
     const pairing = new Pairing(blocks, piece.blocks);
     pairing.byName();
     pairing.inOrder();
+    pairing.byContent();
   }
   for (const known of [previous, ...others]) {
     if (!known || blocks.every(({ id }) => id)) continue;
