@@ -23,9 +23,10 @@ class Session:
         self.heard = {}
 
     def track(self):
+        """No two share a note. With the same sound and most of the same words, they would count as one track."""
         number = next(self.numbers)
-        notes = " ".join(map(str, self.dice.sample(range(40, 80), 5)))
-        return f'$: note("{notes}").s("sine").lpf(800).tag(\'tag{number}x\')'
+        notes = " ".join(str(5 * (number - 900) + step) for step in range(5))
+        return f'$: freq("{notes}").s("sine").lpf({number + 9000}).tag(\'tag{number}x\')'
 
     async def type(self, tab):
         async def is_up_to_date():
