@@ -23,7 +23,7 @@ class Session:
         self.heard = {}
 
     def track(self):
-        """No two share a note. With the same sound and most of the same words, they would count as one track."""
+        """No two share a note, since two that are mostly alike would count as one track."""
         number = next(self.numbers)
         notes = " ".join(str(5 * (number - 900) + step) for step in range(5))
         return f'$: freq("{notes}").s("sine").lpf({number + 9000}).tag(\'tag{number}x\')'
