@@ -19,16 +19,8 @@ export const Problem = v.object({
 });
 export type Problem = v.InferOutput<typeof Problem>;
 
-/** A slider or inline visual, as Strudel's transpiler describes it. */
-export const Widget = v.object({
-  id: text,
-  type: text,
-  from: v.optional(number),
-  to: number,
-  min: v.optional(number),
-  max: v.optional(number),
-  step: v.optional(number),
-});
+/** An inline visual, which is drawn where its call ends. */
+export const Widget = v.object({ id: text, to: number });
 export type Widget = v.InferOutput<typeof Widget>;
 
 /** Code made ready to evaluate. `statements` are the places of its top-level statements in `code`. */

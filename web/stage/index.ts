@@ -146,7 +146,6 @@ async function main(): Promise<void> {
     stop: ({ stops }) => player.stop(stops),
     renumber: ({ version }) => player.renumber(version),
     volume: ({ db }) => master.setVolume(db),
-    slide: ({ id, value }) => void player.heard?.piece.sliders.set(id, value),
     follow: ({ segments }: { segments: Segment[] | null }) =>
       player.follow(segments ? Tempo.of(segments).shifted(-clocks.offset) : undefined),
     async linked() {

@@ -45,11 +45,11 @@ function instrument(script: string): string {
   return statements.join("\n");
 }
 
-function describeWidget(widget: Loose): Widget {
-  const id = widget.type === "slider" ? `slider_${widget.from}` : getWidgetID(widget);
-  const known = (value: unknown) => (typeof value === "number" ? value : undefined);
-  const { type, from, to, min, max, step } = widget;
-  return { id, type, from, to, min: known(min), max: known(max), step: known(step) };
+/** The page finds sliders in the text itself, so only visuals are passed on. */
+function visualsAmong(widgets: Loose[]): Widget[] {
+  return widgets
+    .filter(({ type }) => type !== "slider")
+    .map((each) => ({ id: getWidgetID(each), to: each.to }));
 }
 
 export function compile(code: string, outputs: Compiled["outputs"]): Compiled {
@@ -77,5 +77,5 @@ export function compile(code: string, outputs: Compiled["outputs"]): Compiled {
     .filter(({ hushes }) => hushes)
     .map(({ name, from, to, heard }) => ({ name, from, to, line: lineAt(code, from), muted: !heard }));
   const script = instrument(parts.length ? markParts(output) : output);
-  return { code, script, statements, parts, widgets: widgets.map(describeWidget), outputs };
+  return { code, script, statements, parts, widgets: visualsAmong(widgets), outputs };
 }

@@ -87,8 +87,8 @@ export function startMarks(): void {
   follow(() => tracksIn(typed.value) && inlineSlidersIn(typed.value).map(sliderAt));
   follow(conflictMarks);
   follow(() => {
-    const pictures = latestVersion.value?.widgets.filter(({ type }) => type !== "slider") ?? [];
-    const isCurrent = taken.value === headText.value;
+    const pictures = latestVersion.value?.widgets ?? [];
+    const isCurrent = pictures.length > 0 && taken.value === headText.value;
     return isCurrent ? pictures.map(({ id, to }) => pictureAt(id, placeNow(to))) : [];
   });
   const [problemLines, failedLine, lights] = [layer(), layer(), layer()];

@@ -43,7 +43,7 @@ const showers: { [Kind in keyof Reports]: (report: Reports[Kind]) => void } = {
   },
   version({ version, isNew }) {
     // Inline visuals are drawn only in the tab that plays.
-    const widgets = version.widgets.filter(({ type }) => !isStandby.peek() || type === "slider");
+    const widgets = isStandby.peek() ? [] : version.widgets;
     latestVersion.value = { ...version, widgets };
     if (isNew) [lastFault, failure.value] = [undefined, null];
   },

@@ -143,7 +143,10 @@ export class Draft {
       const { outline, conflicts } = merge(base, asked.outline, head);
       Object.assign(asked, { outline, hasConflict: asked.hasConflict || conflicts.length > 0 });
     }
-    const { outline, conflicts } = merge(base, this.mine, head);
+    const hasNothingToKeep = this.mine.blocks === base;
+    const { outline, conflicts } = hasNothingToKeep
+      ? { outline: head, conflicts: [] }
+      : merge(base, this.mine, head);
     this.head = head;
     this.conflicts = [...new Set([...this.conflicts, ...conflicts])];
     this.show(outline);
